@@ -1,0 +1,1 @@
+"""Offline work: training, evaluation and retraining. Needs the `train` extra."""
