@@ -1,0 +1,1 @@
+"""The Kafka worker. Start at `worker.py`, which holds the whole loop."""
