@@ -1,0 +1,1 @@
+"""What `unshill demo` needs to run with nothing else installed."""
