@@ -22,7 +22,7 @@ _VOICE_WEIGHTS = (58, 32, 10)
 
 
 def sample_reviews(count: int, seed: int) -> list[LabelledReview]:
-    """About half are deceptive. The same seed gives the same reviews, and a larger count only adds to them."""
+    """About half are deceptive. A seed fixes the reviews, and a larger count only adds to them."""
     random = Random(seed)
     return [_review(f"sample-{seed}-{number}", random) for number in range(count)]
 
