@@ -111,6 +111,22 @@ def test_any_text_survives_any_separator(tmp_path_factory, texts, separator):
     assert [review.text for review in read_reviews(path)] == texts
 
 
+def test_a_json_array_keeps_long_ids_and_the_types_of_other_fields(read):
+    record = {"review_id": 10**25, "text": "a", "price": {"net": 1.5, "count": 2}}
+    [review] = read(json.dumps([record]), "reviews.json")
+    assert json.loads(review.model_dump_json(exclude_unset=True)) == record
+
+
+def test_parquet_decimals_and_bytes_become_ids_and_text(read):
+    columns = {
+        "id": Array([12], DataType.int64()).cast(DataType.decimal128(38, 0)),
+        "text": Array(["Café".encode()], DataType.binary()),
+        "user_id": Array([b"\xff\x01"], DataType.binary()),
+    }
+    write_parquet(Table.from_pydict(columns), file := io.BytesIO())
+    assert read(file.getvalue(), "r.parquet") == [Review(review_id=12, text="Café", user_id="ff01")]
+
+
 def test_a_file_of_one_column_keeps_its_commas(read):
     assert [review.text for review in read("Review\nSmall, but clean\n")] == ["Small, but clean"]
 

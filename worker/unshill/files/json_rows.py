@@ -9,7 +9,7 @@ from unshill.errors import InputError
 from unshill.files.columns import count_known
 from unshill.files.lines import TOO_LONG, Lines, undecodable
 from unshill.files.options import FileOptions
-from unshill.files.rows import BadRow, Rows
+from unshill.files.rows import BadRow, Rows, as_json_types
 
 _WRAPPERS = frozenset({"reviews", "data", "items", "results", "records", "rows"})
 # An array of objects, unless it is a stray first line in a file of JSON Lines.
@@ -67,12 +67,12 @@ def _document_values(lines: Lines, prefix: str) -> Iterator[tuple[str, object]]:
     number = 0
     try:
         # Whatever follows an array must be an error, since the prefix would pass over it in silence.
-        for value in ijson.items(ijson.from_iter(chunks), prefix, multiple_values=not prefix, use_float=True):
+        for value in ijson.items(ijson.from_iter(chunks), prefix, multiple_values=not prefix):
             number += 1
-            yield f"item {number}", value
+            yield f"item {number}", as_json_types(value)
     except UnicodeError:
         raise InputError(lines.wrong_encoding) from None
-    except ijson.JSONError as error:
+    except (ijson.JSONError, RecursionError) as error:
         # The rest of the parser's message quotes the file.
         detail = str(error).partition("\n")[0].partition("\\n")[0]
         raise InputError(f"is not valid JSON after item {number} ({detail})") from None

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from unshill.errors import InputError
-from unshill.files.rows import Record, Rows
+from unshill.files.rows import Record, Rows, as_json_types
 
 
 def parquet_rows(stream: IO[bytes]) -> Rows:
     for number, record in enumerate(_records(stream), 1):
-        yield f"row {number}", {name: _as_text_if_bytes(value) for name, value in record.items()}
+        yield f"row {number}", as_json_types(record)
 
 
 def _records(stream: IO[bytes]) -> Iterator[Record]:
@@ -23,8 +23,3 @@ def _records(stream: IO[bytes]) -> Iterator[Record]:
         raise
     except BaseException as error:  # arro3 reports damage as a Rust panic, whose class cannot be imported.
         raise InputError(f"is not a Parquet file that can be read ({error})") from None
-
-
-def _as_text_if_bytes(value: object) -> object:
-    # Older writers do not mark their strings as text.
-    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else value
