@@ -1,0 +1,194 @@
+"""Every change to the tables: new reviews, edits, labels and expiry, and taking a batch back."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unshill.history import features
+from unshill.history.activity import (
+    DECEPTIVE,
+    EDITED,
+    PRODUCT,
+    REVIEW,
+    TRUTHFUL,
+    UNVERIFIED,
+    USER,
+    VERIFIED,
+    Activity,
+)
+from unshill.history.copies import MOST_COPIES, find_copies, group_of
+from unshill.history.features import HURRIED, KNOWN, LONGEST_WALK, NEW, PRODUCT_SHIFT
+from unshill.history.settings import HOUR
+from unshill.history.tables import (
+    CAPACITY,
+    COUNT,
+    ID_BYTES,
+    NOWHERE,
+    OLDEST,
+    RETENTION,
+    TEXT_COUNT,
+    Tables,
+    latest,
+    link,
+    unlink,
+)
+from unshill.kernel import kernel
+
+UNKNOWN_USER_RANK = 1  # a review without an author is not by a first-time reviewer
+_WITNESSES = 16  # so many reviews in a row must agree that time has passed, so one wrong date expires nothing
+_VERIFICATION = VERIFIED | UNVERIFIED
+
+
+class Outcome(NamedTuple):
+    """What became of each review of a batch."""
+
+    rows: NDArray[np.int32]
+    horizons: NDArray[np.int32]  # its text was compared with those of the rows below this
+    cleared: NDArray[np.bool_]  # a moderator has called this very text truthful
+    replaced: NDArray[np.void]  # the row as it was, if the review was known
+
+
+@kernel
+def record(tables: Tables, batch: Activity, out: NDArray[np.float32], outcome: Outcome) -> None:
+    """Enter a batch, one review at a time, and write the features of its last `len(out)` reviews.
+
+    A known review keeps its place and its time. It is judged by what came before it the first time.
+    """
+    found, past = np.empty(MOST_COPIES, np.int32), np.empty(LONGEST_WALK, np.int32)
+    first_measured, id_start = len(batch.facts) - len(out), 0
+    for review in range(len(batch.facts)):
+        facts, signature = batch.facts[review], batch.signatures[review]
+        row = _known_row(tables, batch.keys[review])
+        if row == NOWHERE:
+            row = _append(
+                tables, batch.keys[review], facts, batch.ids[id_start : id_start + facts["id_length"]]
+            )
+            new_text, horizon = True, row
+        else:
+            outcome.replaced[review] = tables.rows[row]
+            new_text = _edit(tables.rows[row], facts)
+            horizon = tables.state[COUNT] if new_text else row
+        id_start += facts["id_length"]
+        if facts["label"]:
+            set_label(tables.rows[row], facts["label"], facts["labelled_at"])
+
+        measured = review >= first_measured
+        if facts["agreement"] and (new_text or measured):
+            count, agreed = find_copies(tables, row, signature, facts["agreement"], horizon, found)
+            if measured:
+                features.measure_copies(tables, row, found[:count], agreed, out[review - first_measured])
+            if new_text:
+                _append_text(tables, row, signature, group_of(tables, row, found[:count]))
+        if measured:
+            features.measure(tables, row, past, out[review - first_measured])
+        outcome.rows[review], outcome.horizons[review] = row, horizon
+        outcome.cleared[review] = tables.rows[row]["label"] == TRUTHFUL
+
+
+@kernel
+def take_back(tables: Tables, state: NDArray[np.int64], outcome: Outcome) -> None:
+    """Undo `record`, given a copy of the state from before it."""
+    for review in range(len(outcome.rows) - 1, -1, -1):
+        if outcome.rows[review] < state[COUNT]:
+            tables.rows[outcome.rows[review]] = outcome.replaced[review]
+    for row in range(tables.state[COUNT] - 1, state[COUNT] - 1, -1):
+        unlink(tables.keys, tables.previous, tables.heads, row)
+    for text in range(tables.state[TEXT_COUNT] - 1, state[TEXT_COUNT] - 1, -1):
+        unlink(tables.bands, tables.text_previous, tables.text_heads, text)
+    tables.state[:] = state
+
+
+@kernel
+def label_review(tables: Tables, key: np.uint64, label: int, labelled_at: int) -> bool:
+    """Return whether the review is known."""
+    row = latest(tables, REVIEW, key)
+    if row != NOWHERE:
+        set_label(tables.rows[row], label, labelled_at)
+    return row != NOWHERE
+
+
+@kernel
+def set_label(row: np.void, label: int, labelled_at: int) -> None:
+    """The latest label wins. An edit undoes an earlier acquittal, but no conviction."""
+    if labelled_at >= row["labelled_at"] or (row["label"] == EDITED and label == DECEPTIVE):
+        row["label"], row["labelled_at"] = label, labelled_at
+
+
+@kernel
+def _known_row(tables: Tables, keys: NDArray[np.uint64]) -> int:
+    """An id that comes back with another author or product is another review: files number their rows alike."""
+    row = latest(tables, REVIEW, keys[REVIEW])
+    if row == NOWHERE or tables.keys[row, USER] != keys[USER] or tables.keys[row, PRODUCT] != keys[PRODUCT]:
+        return NOWHERE
+    return row
+
+
+@kernel
+def _edit(row: np.void, facts: np.void) -> bool:
+    """Return whether the text changed."""
+    changed: bool = row["digest"] != facts["digest"]
+    row["digest"], row["rating"] = facts["digest"], facts["rating"]
+    row["flags"] = (row["flags"] & ~_VERIFICATION) | (facts["flags"] & _VERIFICATION)
+    if changed and row["label"] != DECEPTIVE:
+        set_label(row, EDITED, facts["recorded_at"])
+    return changed
+
+
+@kernel
+def _append(tables: Tables, keys: NDArray[np.uint64], facts: np.void, review_id: NDArray[np.uint8]) -> int:
+    state = tables.state
+    place, id_start = state[COUNT], state[ID_BYTES]
+    row = tables.rows[place]
+    row["time"], row["digest"], row["rating"] = facts["time"], facts["digest"], facts["rating"]
+    row["flags"], row["id_start"], row["label"], row["labelled_at"] = facts["flags"], id_start, 0, 0
+    for byte in range(len(review_id)):
+        tables.ids[id_start + byte] = review_id[byte]
+    for column in range(len(keys)):
+        tables.keys[place, column] = keys[column]
+    _expire(tables, place)
+
+    user, product = latest(tables, USER, keys[USER]), latest(tables, PRODUCT, keys[PRODUCT])
+    row["user_rank"] = 0 if keys[USER] else UNKNOWN_USER_RANK
+    if user != NOWHERE:
+        row["user_rank"] = min(tables.rows[user]["user_rank"] + 1, 0xFF)
+    row["product_rank"] = 0 if product == NOWHERE else min(tables.rows[product]["product_rank"] + 1, 0xFFFF)
+    user_marks = _marks(tables.rows, place, user) if keys[USER] else 0
+    product_marks = _marks(tables.rows, place, product) if keys[PRODUCT] else 0
+    tables.marks[place] = user_marks | product_marks << PRODUCT_SHIFT
+
+    link(tables.keys, tables.previous, tables.heads, place)
+    state[COUNT], state[ID_BYTES] = place + 1, id_start + len(review_id)
+    return place  # type: ignore[no-any-return]
+
+
+@kernel
+def _marks(rows: NDArray[np.void], row: int, last: int) -> int:
+    if last == NOWHERE:
+        return KNOWN | NEW
+    return KNOWN | HURRIED if 0 <= features.gap(rows[row], rows[last]) < HOUR else KNOWN
+
+
+@kernel
+def _append_text(tables: Tables, row: int, signature: NDArray[np.uint16], group: np.uint64) -> None:
+    place = tables.state[TEXT_COUNT]
+    text = tables.texts[place]
+    text["row"], text["digest"], text["group"] = row, tables.rows[row]["digest"], group
+    for value in range(len(signature)):
+        tables.signatures[place, value] = signature[value]
+    link(tables.bands, tables.text_previous, tables.text_heads, place)
+    tables.state[TEXT_COUNT] = place + 1
+
+
+@kernel
+def _expire(tables: Tables, newest: int) -> None:
+    """The clock is the reviews' own, so a backlog ages as it did when it was written."""
+    state, rows = tables.state, tables.rows
+    oldest = max(state[OLDEST], newest + 1 - state[CAPACITY])
+    now = np.int64(rows[newest]["time"])
+    if newest - oldest >= _WITNESSES and now - rows[oldest]["time"] > state[RETENTION]:
+        for witness in range(newest - _WITNESSES + 1, newest):
+            now = min(now, np.int64(rows[witness]["time"]))
+        while now - rows[oldest]["time"] > state[RETENTION]:
+            oldest += 1
+    state[OLDEST] = oldest
