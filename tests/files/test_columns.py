@@ -1,9 +1,11 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from unshill.errors import InputError
 from unshill.files import FileOptions, read_labelled, read_reviews
+from unshill.files.columns import USUAL_NAMES
 from unshill.records import Review
 
 PROSE = "The room was small but the staff were kind to us all week"
@@ -20,6 +22,12 @@ def test_usual_names_are_recognised_in_any_case_and_the_choice_is_told(read, not
     )
     assert "text from 'Review Text'" in notes[0]
     assert "rating from 'STARS'" in notes[0]
+
+
+def test_the_manual_lists_the_usual_names():
+    manual = (Path(__file__).parents[2] / "docs/your-data.md").read_text(encoding="utf-8")
+    for field, names in USUAL_NAMES.items():
+        assert f"| `{field}` | `{'`, `'.join(names.split())}` |" in manual
 
 
 def test_without_an_id_column_the_row_number_serves_and_counts_bad_rows(read, notes):

@@ -217,6 +217,15 @@ def test_a_named_sheet_gives_whole_numbers_as_ids_and_its_own_dates(read):
     assert bad.place.endswith("row 4")
 
 
+def test_an_error_in_a_sheet_is_not_taken_for_an_empty_cell(read):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["text", "Fine"])
+        sheet.write(0, 1, "stars")
+        sheet.write_formula(1, 1, "=1/0", None, "#DIV/0!")
+    assert read(file.getvalue(), "reviews.xlsx")[0].cause.startswith("rating: ")
+
+
 @pytest.mark.parametrize("form", ["csv", "jsonl", "json"])
 def test_memory_does_not_grow_with_the_file(write, form):
     def peak(count):

@@ -37,7 +37,7 @@ def _parse_columns(
     return columns
 
 
-_READING = [
+_READING: list[Callable[[_Command], _Command]] = [
     click.option(
         "--column",
         "columns",
@@ -59,7 +59,7 @@ _READING = [
     ),
     click.option("--sheet", envvar="UNSHILL_SHEET", help="The sheet to read, where several hold reviews."),
 ]
-_LABELS = [
+_LABELS: list[Callable[[_Command], _Command]] = [
     click.option(
         "--deceptive-label",
         "deceptive_labels",

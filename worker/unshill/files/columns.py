@@ -8,24 +8,24 @@ from typing import Any
 from unshill.errors import InputError
 from unshill.files.rows import Record, Say, quoted
 
-# Without case, spaces or punctuation. Where a file has several, the first in this order is taken.
+# Other names for each field. Where a file has several, its own name wins, and then the first of these.
 USUAL_NAMES = {
-    "review_id": "reviewid id reviewuuid uuid commentid",
-    "text": "text reviewtext reviewbody reviewcontent body review reviews content comment comments "
-    "commenttext fulltext feedback",
-    "title": "title reviewtitle headline reviewheadline summary subject",
-    "user_id": "userid reviewerid customerid authorid memberid accountid",
-    "product_id": "productid asin itemid businessid hotelid restaurantid listingid prodid sku",
-    "rating": "rating stars starrating reviewrating reviewstars reviewscore overall overallrating score",
-    "created_at": "createdat reviewdate postedat publishedat submittedat datecreated createddate dateposted "
-    "unixreviewtime timestamp datetime created date reviewtime",
-    "verified_purchase": "verifiedpurchase verified isverified",
-    "language": "language lang reviewlanguage languagecode",
-    "label": "label deceptive isdeceptive fake isfake spam isspam class target",
-    "labelled_at": "labelledat labeledat",
+    "review_id": "id review_uuid uuid comment_id",
+    "text": "review_text review_body review_content body review reviews content comment comments "
+    "comment_text full_text feedback",
+    "title": "review_title headline review_headline summary subject",
+    "user_id": "reviewer_id customer_id author_id member_id account_id",
+    "product_id": "asin item_id business_id hotel_id restaurant_id listing_id prod_id sku",
+    "rating": "stars star_rating review_rating review_stars review_score overall overall_rating score",
+    "created_at": "review_date posted_at published_at submitted_at date_created created_date "
+    "date_posted unix_review_time timestamp datetime created date review_time",
+    "verified_purchase": "verified is_verified",
+    "language": "lang review_language language_code",
+    "label": "deceptive is_deceptive fake is_fake spam is_spam class target",
+    "labelled_at": "labeled_at",
 }
 LABEL_FIELDS = ("label", "labelled_at")
-_ALIASES = {field: names.split() for field, names in USUAL_NAMES.items()}
+_ALIASES = {field: f"{field} {names}".replace("_", "").split() for field, names in USUAL_NAMES.items()}
 _PROSE_WORDS = 8
 _MAX_REMEMBERED_NAMES = 10_000
 

@@ -23,13 +23,14 @@ class Labels:
     """With only the deceptive value named, one other value means truthful. A third may be a slip."""
 
     def __init__(self, options: FileOptions) -> None:
-        self._deceptive = {_spelling(value) for value in options.deceptive_labels}
+        deceptive = {_spelling(value) for value in options.deceptive_labels}
         truthful = {_spelling(value) for value in options.truthful_labels}
-        if self._deceptive & truthful:
+        if deceptive & truthful:
             raise SettingError("--deceptive-label and --truthful-label name the same value")
         self._meanings = {word: label for label, words in _WORDS.items() for word in words}
-        self._meanings |= dict.fromkeys(self._deceptive, "deceptive") | dict.fromkeys(truthful, "truthful")
-        self._takes_another = bool(self._deceptive) and not truthful
+        self._meanings.update((value, "deceptive") for value in deceptive)
+        self._meanings.update((value, "truthful") for value in truthful)
+        self._takes_another = bool(deceptive) and not truthful
         self._seen: dict[str, None] = {}
 
     def __call__(self, value: object) -> Label:

@@ -157,7 +157,7 @@ class _ReviewMaker:
                     record[field] = read(record[field])
                 except UnreadableDateError:
                     return f"{field}: cannot be read as a full date (--column {field}= leaves the field out)"
-        model = Review
+        model: type[Review] = Review
         if self._use != "ignored":
             if not values.is_missing(label := record.pop("label", None)):
                 model, record["label"] = LabelledReview, self._labels(label)

@@ -48,10 +48,14 @@ def _choose_sheet(workbook: CalamineWorkbook, options: FileOptions) -> str:
 def _cells(workbook: CalamineWorkbook, name: str) -> Iterator[Cells]:
     sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.start is not None:
-        for number, cells in enumerate(sheet.iter_rows(), 1):
+        for number, cells in enumerate(sheet.iter_rows(preserve_errors=True, empty_as_none=True), 1):
             yield f"row {number}", [_as_text(cell) for cell in cells]
 
 
 def _as_text(cell: object) -> str:
+    if cell is None:
+        return ""
     # A spreadsheet keeps every number as a float, so the id 7 arrives as 7.0.
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(getattr(cell, "value", cell))  # An error such as #DIV/0! is spelt by its value.
