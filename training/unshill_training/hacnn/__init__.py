@@ -1,0 +1,1 @@
+"""Train HACNN in torch, and export it."""

@@ -1,0 +1,35 @@
+"""Split rows into folds so that copies of a text stay together."""
+
+from collections.abc import Sequence
+from itertools import batched, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import StratifiedKFold
+
+from unshill.text.tokeniser import WORD, tokenise
+
+type Rows = NDArray[np.int64]
+type Split = tuple[Rows, Rows]  # rows to fit on, and rows held out
+
+
+def copy_groups(texts: Sequence[str]) -> NDArray[np.int64]:
+    """Number each text by its first copy: the same words, whatever the case, spacing, digits and marks."""
+    first_with: dict[bytes | int, int] = {}
+    groups: list[int] = []
+    for chunk in batched(texts, 4096, strict=False):
+        tokens = tokenise(chunk)
+        for start, end in pairwise(tokens.review_tokens):
+            words = tokens.hashes[start:end][tokens.kinds[start:end] == WORD].tobytes()
+            groups.append(first_with.setdefault(words or len(groups), len(groups)))
+    return np.array(groups, np.int64)
+
+
+def stratified_splits(
+    groups: NDArray[np.int64], deceptive: NDArray[np.bool_], folds: int, seed: int
+) -> list[Split]:
+    """Deal whole groups into folds, balancing the label of each group's first row."""
+    _, first_rows, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
+    dealt = StratifiedKFold(folds, shuffle=True, random_state=seed).split(first_rows, deceptive[first_rows])
+    held_out = [np.isin(group_of_row, held_groups) for _, held_groups in dealt]
+    return [(np.flatnonzero(~held), np.flatnonzero(held)) for held in held_out]

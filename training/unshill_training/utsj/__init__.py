@@ -1,0 +1,1 @@
+"""Train UTSJ: sample the topics, then fit a forest on fold-in features."""
