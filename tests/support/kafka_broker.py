@@ -20,7 +20,7 @@ from tests.support.kafka_download import VERSION, classpath, missing_program
 JAVA = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
 LOGGING = ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.showDateTime=true"]
 CLUSTER_ID = "dW5zaGlsbC10ZXN0LWlkMA"
-PATIENCE_SECONDS = 240
+PATIENCE_SECONDS = 180
 
 _ports = iter(random.SystemRandom().sample(range(15000, 32000), 17000))
 

@@ -1,6 +1,7 @@
 """Every metric that the worker serves. Each help text ends with what to do when it looks wrong."""
 
 from collections.abc import Iterator
+from time import perf_counter
 from typing import get_args, override
 
 import numpy as np
@@ -35,6 +36,17 @@ class BatchHistogram(Collector):
         counts, total = self._counts_and_sum
         buckets = list(zip(map(floatToGoString, self._edges), counts.cumsum().tolist(), strict=True))
         yield HistogramMetricFamily(self._name, self._help, buckets, total)
+
+
+class Stopwatch:
+    """Times the stages of one batch, each from the end of the last."""
+
+    def __init__(self, stage_seconds: Histogram) -> None:
+        self._stage_seconds, self._last = stage_seconds, perf_counter()
+
+    def lap(self, stage: str) -> None:
+        started, self._last = self._last, perf_counter()
+        self._stage_seconds.labels(stage).observe(self._last - started)
 
 
 class Metrics:
@@ -97,7 +109,7 @@ class Metrics:
         self.lag = self._gauge(
             "lag_records",
             "Offsets from the group's commit to the end of each of this worker's partitions, asked of Kafka "
-            "apart from the loop. It may rest at 1 after a transaction. If it grows, add workers.",
+            "apart from the loop. If it grows, add workers.",
             "topic",
             "partition",
         )
@@ -132,6 +144,9 @@ class Metrics:
             "Time from a record's Kafka timestamp to its batch's commit. If it is long, look at lag.",
             (*SECONDS[3:], 60, 300, 900, 3600, 21600, 86400),
         )
+
+    def stopwatch(self) -> Stopwatch:
+        return Stopwatch(self.stage_seconds)
 
     def _counter(self, name: str, help_text: str, **label: tuple[str, ...]) -> Counter:
         counter = Counter(f"unshill_{name}", help_text, label, registry=self.registry)

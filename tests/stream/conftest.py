@@ -1,0 +1,33 @@
+import pytest
+from click.testing import CliRunner
+
+from unshill.cli import main
+
+
+@pytest.fixture
+def unshill():
+    """Run a command in this process."""
+
+    def run(*arguments, env=None, **options):
+        variables = {name: str(value) for name, value in (env or {}).items()}
+        return CliRunner().invoke(
+            main, list(map(str, arguments)), env=variables, catch_exceptions=False, **options
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def reviews():
+    from unshill.demo.sample import sample_reviews
+
+    rows = sample_reviews(300, seed=77)
+    return [{"review_id": f"r{number}", "text": row.text} for number, row in enumerate(rows)]
+
+
+@pytest.fixture(scope="session")
+def spam(reviews, scorer):
+    """Makes a review that is flagged."""
+    worst = max(zip(scorer.score(reviews), reviews, strict=True), key=lambda pair: pair[0].score or 0)
+    assert worst[0].decision == "flag"
+    return lambda review_id, **fields: worst[1] | {"review_id": review_id} | fields

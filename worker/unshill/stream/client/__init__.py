@@ -1,0 +1,1 @@
+"""kafka-python, made safe. Only this package touches its private parts, and `docs/delivery.md` says why."""

@@ -1,0 +1,59 @@
+"""Score a batch so that a review which makes the scorer raise costs only itself."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from traceback import extract_tb
+
+import numpy as np
+from kafka.consumer.fetcher import ConsumerRecord
+
+from unshill.assessment import Assessment
+from unshill.records import Review, Verdict
+from unshill.scorer import Scorer
+from unshill.stream.parsing import Parsed, Rejection, reject
+
+
+@dataclass
+class Judged:
+    """What became of a batch. There is one assessment, unless the scorer raised."""
+
+    rejections: list[Rejection]
+    tombstones: int
+    assessments: list[Assessment] = field(default_factory=list)
+    flags: list[tuple[ConsumerRecord, Verdict]] = field(default_factory=list)
+    abstentions: list[str] = field(default_factory=list)
+
+
+def judge(scorer: Scorer, parsed: Parsed) -> Judged:
+    judged = Judged(list(parsed.rejections), parsed.tombstones)
+    if parsed.reviews:
+        _judge_or_halve(scorer, parsed.records, parsed.reviews, judged)
+    return judged
+
+
+def _judge_or_halve(
+    scorer: Scorer, records: list[ConsumerRecord], reviews: list[Review], judged: Judged
+) -> None:
+    try:
+        assessment = scorer.assess(reviews)
+        flagged = np.flatnonzero(assessment.flagged)
+        verdicts = assessment.verdicts(flagged)
+        abstentions = [
+            verdict.reasons[0].code for verdict in assessment.verdicts(np.flatnonzero(assessment.abstained))
+        ]
+    except Exception as error:
+        if len(reviews) == 1:
+            judged.rejections.append(reject(records[0], "scorer_error", _locate(error)))
+        else:
+            for half in (slice(len(reviews) // 2), slice(len(reviews) // 2, None)):
+                _judge_or_halve(scorer, records[half], reviews[half], judged)
+    else:
+        judged.assessments.append(assessment)
+        judged.flags += zip([records[row] for row in flagged], verdicts, strict=True)
+        judged.abstentions += abstentions
+
+
+def _locate(error: Exception) -> str:
+    """The error's kind and place. Its message is left out, since it may quote the review."""
+    frame = extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {frame.name} ({Path(frame.filename).name}:{frame.lineno})"

@@ -1,0 +1,31 @@
+"""The process round the loop: logs, signals, the metrics port and the model."""
+
+import logging
+import signal
+from pathlib import Path
+from threading import Event, Thread
+
+from unshill.logs import configure_logs
+from unshill.scorer import Scorer
+from unshill.stream.clients import Clients
+from unshill.stream.health import Health, serving
+from unshill.stream.metrics import Metrics
+from unshill.stream.settings import WorkerSettings
+from unshill.stream.worker import Worker
+
+log = logging.getLogger(__name__)
+
+
+def run_service(settings: WorkerSettings) -> None:
+    """Run one worker until SIGTERM or SIGINT."""
+    configure_logs(settings.log_level)
+    metrics, health, stopping = Metrics(), Health(settings.stall_seconds), Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        # From another thread, because the one that a handler interrupts may hold the event's lock.
+        signal.signal(number, lambda *_: Thread(target=stopping.set).start())
+    with serving(settings.metrics_host, settings.metrics_port, health, metrics.registry) as port:
+        log.info("serving metrics", extra={"port": port})
+        scorer = Scorer.load(Path(settings.model))
+        if not stopping.is_set():
+            Worker(settings, Clients(settings), scorer, metrics, health).run(stopping)
+    log.info("stopped")

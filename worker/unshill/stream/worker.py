@@ -1,0 +1,97 @@
+"""The loop: poll, parse, score, publish, commit."""
+
+import logging
+from threading import Event
+
+from unshill.scorer import Scorer
+from unshill.stream.clients import Clients
+from unshill.stream.dead_letters import dead_letter_message
+from unshill.stream.failures import OutageError, TooLargeError
+from unshill.stream.flags import flag_message
+from unshill.stream.health import Health
+from unshill.stream.judging import judge
+from unshill.stream.lag import LagMonitor
+from unshill.stream.metrics import Metrics
+from unshill.stream.parsing import parse
+from unshill.stream.session import Session
+from unshill.stream.settings import WorkerSettings
+from unshill.stream.tally import Tally
+from unshill.stream.topics import worker_uses
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 0.5
+
+
+class Worker:
+    """Takes a scorer that is already warm, so that it never holds partitions that it cannot serve."""
+
+    def __init__(
+        self, settings: WorkerSettings, clients: Clients, scorer: Scorer, metrics: Metrics, health: Health
+    ) -> None:
+        self._settings, self._clients, self._scorer = settings, clients, scorer
+        self._metrics, self._health = metrics, health
+        self._tally = Tally(metrics, scorer)
+        self._session = Session(clients, settings, worker_uses(settings), health)
+
+    def run(self, stopping: Event) -> None:
+        """Work until `stopping` is set, and finish the batch in hand.
+
+        Any failure at the start raises. Later, an outage is waited out, and only a refusal raises.
+        """
+        try:
+            self._session.open()
+            LagMonitor(
+                self._clients,
+                self._settings.group_id,
+                lambda: self._session.assignment or (),
+                self._metrics,
+                stopping,
+            ).start()
+            self._health.is_ready = True
+            log.info("started", extra={"model": self._scorer.name, "delivery": self._settings.delivery})
+            while not stopping.is_set():
+                try:
+                    self._turn()
+                except OutageError as outage:
+                    self._drop_batch(outage)
+                    stopping.wait(RETRY_SECONDS)
+        finally:
+            self._health.is_ready = False
+            stopping.set()
+            self._session.close()
+
+    def _turn(self) -> None:
+        session, settings, stopwatch = self._session, self._settings, self._metrics.stopwatch()
+        self._metrics.last_turn.set_to_current_time()
+        if not session.is_open:
+            session.open()
+
+        batch = session.poll()
+        if not batch:
+            return
+        stopwatch.lap("poll")
+
+        parsed = parse(batch)
+        stopwatch.lap("parse")
+
+        judged = judge(self._scorer, parsed)
+        stopwatch.lap("score")
+
+        topic, limit = settings.flagged_topic, session.max_message_bytes[settings.flagged_topic]
+        flags = [flag_message(record, verdict, topic, limit) for record, verdict in judged.flags]
+        topic, limit = settings.dead_letter_topic, session.max_message_bytes[settings.dead_letter_topic]
+        dead_letters = [dead_letter_message(rejection, topic, limit) for rejection in judged.rejections]
+        session.publish(flags + dead_letters)
+        stopwatch.lap("publish")
+
+        session.commit(batch)
+        stopwatch.lap("commit")
+        self._tally.count(batch, judged, flags, dead_letters)
+
+    def _drop_batch(self, outage: OutageError) -> None:
+        log.warning("starting the Kafka clients again from the last commit: %s", outage)
+        self._metrics.restarts.inc()
+        if isinstance(outage, TooLargeError):
+            self._session.halve_message_limits()
+        self._session.close()
