@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Self
 
 import numpy as np
@@ -43,3 +44,9 @@ def _spelling(text: str, tokens: Tokens, token: int) -> str:
     """A token as it was first written, since folded letters suit neither readers nor word vectors."""
     written = mask_markup(text)[tokens.starts[token] : tokens.ends[token]]
     return "".join(filter(str.isprintable, written)).lower()
+
+
+def count_words(texts: Sequence[str]) -> NDArray[np.int64]:
+    nothing_known = Vocabulary([""], np.zeros(1, np.uint64))
+    counts = [nothing_known.look_up(tokenise(chunk)).words for chunk in batched(texts, 4096, strict=False)]
+    return np.concatenate(counts)

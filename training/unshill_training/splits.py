@@ -1,28 +1,22 @@
 """Split rows into folds so that copies of a text stay together."""
 
 from collections.abc import Sequence
-from itertools import batched, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 
-from unshill.text.tokeniser import WORD, tokenise
+from unshill_training.fingerprints import NO_WORDS, fingerprints
 
 type Rows = NDArray[np.int64]
 type Split = tuple[Rows, Rows]  # rows to fit on, and rows held out
 
 
 def copy_groups(texts: Sequence[str]) -> NDArray[np.int64]:
-    """Number each text by its first copy: the same words, whatever the case, spacing, digits and marks."""
-    first_with: dict[bytes | int, int] = {}
-    groups: list[int] = []
-    for chunk in batched(texts, 4096, strict=False):
-        tokens = tokenise(chunk)
-        for start, end in pairwise(tokens.review_tokens):
-            words = tokens.hashes[start:end][tokens.kinds[start:end] == WORD].tobytes()
-            groups.append(first_with.setdefault(words or len(groups), len(groups)))
-    return np.array(groups, np.int64)
+    """Number each text by its first copy. A text without words is nobody's copy."""
+    prints = fingerprints(texts)
+    _, first_rows, copy_of = np.unique(prints, return_index=True, return_inverse=True)
+    return np.where(prints == NO_WORDS, np.arange(len(texts)), first_rows[copy_of])
 
 
 def stratified_splits(
