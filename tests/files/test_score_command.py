@@ -21,7 +21,7 @@ def score(bundle):
 
 
 def test_verdicts_are_the_scorers_in_input_order_across_batches(score, scorer, monkeypatch):
-    monkeypatch.setattr("unshill.cli.commands.score._BATCH_REVIEWS", 25)
+    monkeypatch.setattr("unshill.scorer._BATCH_REVIEWS", 25)
     result = score(LINES)
     assert result.exit_code == 0
     written = [json.loads(line) for line in result.stdout.splitlines()]
@@ -44,7 +44,7 @@ def test_rows_before_the_break_in_a_cut_file_are_scored(score):
 
 
 def test_csv_of_flags_puts_each_review_beside_its_reasons(score, scorer, monkeypatch):
-    monkeypatch.setattr("unshill.cli.commands.score._BATCH_REVIEWS", 25)
+    monkeypatch.setattr("unshill.scorer._BATCH_REVIEWS", 25)
     result = score(LINES, "--format", "csv", "--only-flagged")
     rows = list(csv.DictReader(io.StringIO(result.stdout_bytes.decode("utf-8-sig"))))
     flagged = [r for r, v in zip(REVIEWS, scorer.score(REVIEWS), strict=True) if v.decision == "flag"]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unshill.errors import InputError
+from unshill.mapping import Named, parse_mapping
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -21,20 +22,13 @@ type _Command = Callable[..., Any]
 REVIEW_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
 
-def _parse_columns(
-    _: click.Context, __: click.Parameter, pairs: tuple[str, ...]
-) -> dict[str, tuple[str, ...]]:
+def _parse_columns(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> Named:
     from unshill.files.columns import USUAL_NAMES
 
-    columns: dict[str, tuple[str, ...]] = {}
-    for pair in pairs:
-        field, equals, name = pair.partition("=")
-        if not equals or field not in USUAL_NAMES:
-            raise click.BadParameter(f"write FIELD=NAME, where FIELD is one of {', '.join(USUAL_NAMES)}")
-        if field in columns and field != "text":
-            raise click.BadParameter(f"{field} is named twice, and only text can join several columns")
-        columns[field] = columns.get(field, ()) + ((name,) if name else ())
-    return columns
+    try:
+        return parse_mapping(pairs, USUAL_NAMES)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 _READING: list[Callable[[_Command], _Command]] = [

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
 
 from unshill.errors import InputError
 from unshill.files.rows import Record, Say, quoted
+from unshill.mapping import ABSENT, Named, joined, lookup
 
 # Other names for each field. Where a file has several, its own name wins, and then the first of these.
 USUAL_NAMES = {
@@ -29,11 +29,15 @@ _ALIASES = {field: f"{field} {names}".replace("_", "").split() for field, names 
 _PROSE_WORDS = 8
 _MAX_REMEMBERED_NAMES = 10_000
 
-type Named = Mapping[str, tuple[str, ...]]
-
 
 def _folded(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name[:200]).casefold())
+
+
+def usual_rank(field: str, name: str) -> int | None:
+    """How usual a name is for the field, from 0 for its own. None if it is not one of its names."""
+    aliases = _ALIASES[field]
+    return aliases.index(folded) if (folded := _folded(name)) in aliases else None
 
 
 def count_known(names: Iterable[str], named: Named, fields: Collection[str] = USUAL_NAMES) -> int:
@@ -79,13 +83,13 @@ class Columns:
                 self._say(self._describe(new))
         if not self._moves and record.keys().isdisjoint(self._displaced):
             return record
-        moved = {field: _value(record, names) for field, names in self._moves.items()}
+        moved = {field: joined([lookup(record, n) for n in names]) for field, names in self._moves.items()}
         for name in self._moved_from:
             record.pop(name, None)
         for name in self._displaced:
             if name in record:
                 record[f"original_{name}"] = record.pop(name)
-        record.update((field, value) for field, value in moved.items() if value is not _ABSENT)
+        record.update((field, value) for field, value in moved.items() if value is not ABSENT)
         return record
 
     def _pick(self, names: Iterable[str]) -> Named:
@@ -105,7 +109,7 @@ class Columns:
         return new
 
     def _find(self, name: str, first: Sequence[Record]) -> str:
-        if any(_lookup(record, name) is not _ABSENT for record in first):
+        if any(lookup(record, name) is not ABSENT for record in first):
             return name
         for seen in self._seen:
             if _folded(seen) == _folded(name):
@@ -115,7 +119,7 @@ class Columns:
     def _check_has_no_text(self, first: Sequence[Record]) -> None:
         """Ids alone can be judged by their history, but text under a strange name must not be passed over."""
         has_ids = "user_id" in self.picked or "product_id" in self.picked
-        if not has_ids or any(map(_holds_prose, first)):
+        if not has_ids or any(map(holds_prose, first)):
             raise InputError(
                 f"has no column that is known to hold the review's text. {self.listing()}. "
                 "Name it with --column text=NAME, once for each column if there are several"
@@ -129,29 +133,9 @@ class Columns:
         )
 
 
-_ABSENT: Any = object()
-
-
-def _lookup(record: Record, name: str) -> object:
-    """A column, or else a dotted path into nested objects."""
-    if name in record:
-        return record[name]
-    value: object = record
-    for key in name.split("."):
-        value = value.get(key, _ABSENT) if isinstance(value, dict) else _ABSENT
-    return value
-
-
-def _value(record: Record, names: tuple[str, ...]) -> object:
-    if len(names) == 1:
-        return _lookup(record, names[0])
-    parts = (_lookup(record, name) for name in names)
-    return "\n".join(str(part) for part in parts if part is not _ABSENT and part and part == part)
-
-
-def _holds_prose(value: object) -> bool:
+def holds_prose(value: object) -> bool:
     if isinstance(value, dict):
-        return any(map(_holds_prose, value.values()))
+        return any(map(holds_prose, value.values()))
     # Scripts that have no spaces show by their length.
     return isinstance(value, str) and (
         value.count(" ") >= _PROSE_WORDS or (not value.isascii() and len(value) > 5 * _PROSE_WORDS)

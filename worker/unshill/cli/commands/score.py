@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +11,6 @@ from unshill.cli.file_options import REVIEW_FILE, file_options, say, streamed_re
 
 if TYPE_CHECKING:
     from unshill.files import FileOptions
-
-_BATCH_REVIEWS = 1024
 
 
 @click.command()
@@ -50,13 +47,13 @@ def command(file: str, model: Path, output_format: str, only_flagged: bool, read
     """
     from unshill.files.verdict_csv import VerdictCsv
     from unshill.files.verdict_lines import json_lines
-    from unshill.scorer import Scorer
+    from unshill.scorer import Scorer, batches
 
     scorer = Scorer.load(model)
     table = VerdictCsv() if output_format == "csv" else None
     decisions: Counter[str] = Counter()
     with streamed_reviews(file, reading) as reviews:
-        for batch in batched(reviews, _BATCH_REVIEWS, strict=False):
+        for batch in batches(reviews):
             assessment = scorer.assess(batch)
             rows = assessment.flagged.nonzero()[0].tolist() if only_flagged else list(range(len(batch)))
             verdicts = assessment.verdicts(rows)

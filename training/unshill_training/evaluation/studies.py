@@ -1,0 +1,46 @@
+"""The two things that `unshill evaluate` measures: a bundle that exists, and the recipe that makes one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from unshill.errors import InputError
+from unshill.files.rows import Say
+from unshill.records import LabelledReview
+from unshill.scorer import Scorer
+from unshill.text.passages import review_texts
+from unshill_training.evaluation.cross_validation import cross_validate
+from unshill_training.evaluation.outcomes import Outcomes, judge
+from unshill_training.evaluation.splitting import Splitting
+from unshill_training.evaluation.summary import Summary, summarise
+from unshill_training.fingerprints import was_trained_on
+from unshill_training.settings import TrainingSettings
+
+
+def study_bundle(
+    bundle: Path, rows: Sequence[LabelledReview], source: str, seed: int, say: Say
+) -> tuple[Summary, Outcomes]:
+    """Copies of the texts that the bundle was trained on are not tested."""
+    scorer = Scorer.load(bundle)
+    seen = was_trained_on(bundle, review_texts(rows))
+    if seen.all():
+        raise InputError(
+            "the model was trained on every one of these texts, so they cannot measure it. "
+            "Give it others, or cross-validate with --split in place of --model"
+        )
+    subject = f"Model {scorer.name} on {source}"
+    if seen.any():
+        subject += f", without {seen.sum():,} reviews whose text it was trained on"
+        say(f"left out {seen.sum():,} of {len(rows):,} reviews, whose text the model was trained on")
+    outcomes = judge(scorer, [rows[row] for row in np.flatnonzero(~seen)])
+    return summarise(outcomes, subject, scorer.manifest.calibration.false_flag_rate, seed), outcomes
+
+
+def study_recipe(
+    rows: Sequence[LabelledReview], source: str, splitting: Splitting, settings: TrainingSettings, say: Say
+) -> tuple[Summary, Outcomes]:
+    folds, how = splitting.make(rows, settings.seed)
+    outcomes = cross_validate(rows, folds, settings, say)
+    subject = f"The training recipe on {source}, {how}"
+    return summarise(outcomes, subject, settings.false_flag_rate, settings.seed), outcomes
