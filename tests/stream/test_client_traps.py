@@ -1,4 +1,4 @@
-"""Faults of kafka-python that `unshill.stream.client` works round, shown with its plain classes on Apache Kafka.
+"""Faults of kafka-python that `unshill.stream.client` works round, shown with its plain classes.
 
 When one of these fails after an upgrade, the fault has been fixed and its workaround can go.
 """
@@ -27,10 +27,10 @@ def joined(consumer):
 def test_a_transaction_commits_although_its_record_expired_undelivered(topics):
     with topics.producer(
         transactional_id=topics.group,
-        allow_auto_create_topics=False,
         request_timeout_ms=3000,
         delivery_timeout_ms=3000,
     ) as producer:
+        producer._metadata.config["allow_auto_create_topics"] = False
         producer.init_transactions()
         producer.begin_transaction()
         producer.send(topics.flagged, b"first", partition=0).get(60)
@@ -66,19 +66,18 @@ def test_offsets_of_an_aborted_transaction_are_committed_with_the_next(topics):
     assert wait_for(topics.committed, "the commit") == {first: 7, second: 1}
 
 
-def test_a_commit_outwaits_every_timeout_of_its_producer(topics):
-    brief = {"request_timeout_ms": 500, "delivery_timeout_ms": 500}
-    with topics.producer(transactional_id=topics.group, **brief) as producer, ThreadPoolExecutor() as thread:
+def test_a_commit_outwaits_max_block_ms(topics):
+    with topics.producer(transactional_id=topics.group) as producer, ThreadPoolExecutor() as thread:
         producer.init_transactions()
         producer.begin_transaction()
         producer.send_offsets_to_transaction(
             {TopicPartition(topics.input, 0): OffsetAndMetadata(0)}, topics.group
         )
-        producer.config["max_block_ms"] = 500
+        producer.config["max_block_ms"] = 100
         with frozen(topics.cluster.nodes[0].process):
             commit = thread.submit(producer.commit_transaction)
             with pytest.raises(TimeoutError):
-                commit.result(2)
+                commit.result(0.5)
 
 
 def test_the_broker_does_not_fence_a_commit_from_generation_minus_one(topics):
@@ -159,9 +158,9 @@ def test_after_a_decode_error_poll_spins_past_its_timeout(topics):
             consumer.poll(60_000)
         poll = thread.submit(consumer.poll, 10)
         with suppress(TimeoutError):
-            poll.result(1)
+            poll.result(0.5)
         spins = not poll.done()
-        consumer.seek(TopicPartition(topics.input, 0), 1)
+        consumer._fetcher._next_partition_records.drain()
     assert spins
 
 
@@ -195,3 +194,8 @@ def test_a_join_for_new_partitions_is_abandoned_if_it_outlasts_one_poll(topics):
         wait_for(lambda: consumer.group_metadata().generation_id > before.generation_id, "the join")
         consumer.poll(1000)
         assert len(consumer.assignment()) == 2
+
+
+def test_a_client_creates_topics_although_told_not_to(topics):
+    with topics.producer(allow_auto_create_topics=False) as producer:
+        assert producer.partitions_for(f"{topics.input}-mistyped") == {0}

@@ -85,7 +85,7 @@ def test_a_message_that_is_not_delivered_fails_the_batch(topics):
         with pytest.raises(OutageError):
             session.publish([Message(topics.flagged, b"k", b"has nowhere to go")])
         session.close()
-        with pytest.raises(ServiceError, match="no such topic.*UNSHILL_FLAGGED_TOPIC"):
+        with pytest.raises(ServiceError, match=r"no such topic.*UNSHILL_FLAGGED_TOPIC"):
             session.open()
     assert not topics.committed()
 
@@ -149,7 +149,7 @@ def test_clients_that_fail_to_start_leave_no_thread_or_socket(topics):
     clients = Clients(settings, bootstrap_timeout_ms=100)
     threads_before, files_before = set(threads()), len(os.listdir("/dev/fd"))  # noqa: PTH208
     for start in (clients.consumer, lambda: clients.producer(5), lambda: clients.admin().__enter__()):
-        with pytest.raises(Exception, match="refused"):
+        with pytest.raises(Exception, match="ECONNREFUSED"):
             start()
     assert set(threads()) <= threads_before
     assert len(os.listdir("/dev/fd")) <= files_before  # noqa: PTH208

@@ -1,6 +1,7 @@
 """Apache Kafka on loopback. Run as a module, it serves an empty one-node cluster until interrupted."""
 
 import argparse
+import os
 import random
 import signal
 import socket
@@ -20,7 +21,7 @@ from tests.support.kafka_download import VERSION, classpath, missing_program
 JAVA = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
 LOGGING = ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.showDateTime=true"]
 CLUSTER_ID = "dW5zaGlsbC10ZXN0LWlkMA"
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = float(os.environ.get("TEST_PATIENCE_SECONDS", 180))
 
 _ports = iter(random.SystemRandom().sample(range(15000, 32000), 17000))
 
@@ -92,6 +93,9 @@ class Cluster:
             "log.dirs": node.folder / "data",
             "listeners": ",".join(f"{name}://127.0.0.1:{port}" for name, port in ports.items()),
             "controller.listener.names": "CONTROLLER",
+            "listener.security.protocol.map": ",".join(f"{name}:{name}" for name in ports).replace(
+                ":CONTROLLER", ":PLAINTEXT"
+            ),
             "controller.quorum.voters": ",".join(voters),
             "offsets.topic.replication.factor": size,
             "offsets.topic.num.partitions": size,

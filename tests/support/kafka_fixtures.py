@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.kafka_broker import Cluster
 from tests.support.kafka_download import missing_program
+from tests.support.kafka_security import Security
 from tests.support.kafka_topics import Topics
 
 
@@ -14,9 +15,15 @@ def java():
 
 
 @pytest.fixture(scope="session")
-def kafka(java, tmp_path_factory):
-    properties = {"transaction.abort.timed.out.transaction.cleanup.interval.ms": 500}
-    with Cluster(tmp_path_factory.mktemp("kafka"), properties=properties) as cluster:
+def security(tmp_path_factory):
+    return Security(tmp_path_factory.mktemp("security"))
+
+
+@pytest.fixture(scope="session")
+def kafka(java, security, tmp_path_factory):
+    options = security.cluster_options()
+    options["properties"]["transaction.abort.timed.out.transaction.cleanup.interval.ms"] = 500
+    with Cluster(tmp_path_factory.mktemp("kafka"), **options) as cluster:
         yield cluster
 
 

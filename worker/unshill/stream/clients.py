@@ -40,10 +40,12 @@ class Clients:
             "enable_auto_commit": False,
             "auto_offset_reset": "none",
             "isolation_level": "read_committed",
-            "allow_auto_create_topics": False,
             "metrics_enabled": False,
             "partition_assignment_strategy": [RoundRobinPartitionAssignor],
             "fetch_max_wait_ms": POLL_MS,
+            "receive_message_max_bytes": 128
+            << 20,  # Above the largest request that a broker takes by default.
+            "max_poll_bytes": 1 << 20,
             "fetch_max_bytes": 8 << 20,  # Per broker. With one fetch in flight, this bounds our memory.
         }
         return self._start(Consumer, safe | config)
@@ -53,7 +55,6 @@ class Clients:
         codec = self._settings.compression
         safe = {
             "acks": "all",
-            "allow_auto_create_topics": False,
             "metrics_enabled": False,
             "compression_type": None if codec == "none" else codec,
             "batch_size": PRODUCER_BATCH_BYTES,

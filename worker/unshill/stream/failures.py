@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from kafka import errors
 
 from unshill.errors import ServiceError, UnshillError
-from unshill.stream.client.network import LOGIN_ERRORS, NoAnswerError
+from unshill.stream.client.network import LOGIN_ERRORS, StartError
 from unshill.stream.settings import ConnectionSettings, setting_name
 
 ACLS = "docs/kafka.md lists the ACLs that Unshill needs"
@@ -32,13 +32,16 @@ def explained(settings: ConnectionSettings) -> Iterator[None]:
 
 
 def _explain(error: Exception, settings: ConnectionSettings) -> ServiceError:
-    if isinstance(error, NoAnswerError):
-        return OutageError(_unreachable(str(error.args[0]), settings))
+    if isinstance(error, StartError):
+        if isinstance(cause := error.args[0], LOGIN_ERRORS):
+            return ServiceError(_refused_login(cause, settings))
+        return OutageError(_unreachable(str(cause), settings))
     if isinstance(error, LOGIN_ERRORS):
-        return ServiceError(_refused_login(error, settings))
+        return OutageError(_refused_login(error, settings))  # New clients read the secret's file again.
     refusals = {
         errors.TopicAuthorizationFailedError: f"Kafka denies access to a topic ({error}); {ACLS}",
-        errors.GroupAuthorizationFailedError: f"Kafka denies access to the group {setting_name('group_id')}; {ACLS}",
+        errors.GroupAuthorizationFailedError: f"Kafka denies access to the group "
+        f"{setting_name('group_id')}; {ACLS}",
         errors.TransactionalIdAuthorizationFailedError: "Kafka denies access to transactional ids that start "
         f"with {setting_name('group_id')}; {ACLS}",
         errors.ClusterAuthorizationFailedError: f"Kafka denies access to the cluster; {ACLS}",

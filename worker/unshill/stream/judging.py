@@ -21,7 +21,6 @@ class Judged:
     tombstones: int
     assessments: list[Assessment] = field(default_factory=list)
     flags: list[tuple[ConsumerRecord, Verdict]] = field(default_factory=list)
-    abstentions: list[str] = field(default_factory=list)
 
 
 def judge(scorer: Scorer, parsed: Parsed) -> Judged:
@@ -38,9 +37,6 @@ def _judge_or_halve(
         assessment = scorer.assess(reviews)
         flagged = np.flatnonzero(assessment.flagged)
         verdicts = assessment.verdicts(flagged)
-        abstentions = [
-            verdict.reasons[0].code for verdict in assessment.verdicts(np.flatnonzero(assessment.abstained))
-        ]
     except Exception as error:
         if len(reviews) == 1:
             judged.rejections.append(reject(records[0], "scorer_error", _locate(error)))
@@ -50,7 +46,6 @@ def _judge_or_halve(
     else:
         judged.assessments.append(assessment)
         judged.flags += zip([records[row] for row in flagged], verdicts, strict=True)
-        judged.abstentions += abstentions
 
 
 def _locate(error: Exception) -> str:

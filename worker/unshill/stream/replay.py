@@ -54,7 +54,7 @@ class Replay:
                 partitions = admin.describe_topics([topic])[0]["partitions"]
                 every = [TopicPartition(topic, partition["partition_index"]) for partition in partitions]
                 ends = list_offsets(admin, every, OffsetSpec.LATEST)
-            while not _has_reached(session, ends):
+            while not session.has_reached(ends):
                 if batch := session.poll():
                     yield from self._replay(session, batch, ends)
 
@@ -107,10 +107,3 @@ class Replay:
             self._sources = self._sources or self._clients.consumer(max_poll_records=1)
             record = self._sources.read_one(source)
         return record and Message(source.topic, record.key, record.value, record.headers)
-
-
-def _has_reached(session: Session, ends: dict[TopicPartition, int]) -> bool:
-    if session.assignment is None:
-        return False
-    positions = session.positions()
-    return all(positions.get(partition, -1) >= ends.get(partition, 0) for partition in session.assignment)

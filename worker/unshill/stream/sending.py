@@ -16,7 +16,7 @@ _TIMEOUT_SECONDS = 60
 
 
 def send_reviews(clients: Clients, settings: TopicSettings, reviews: Iterable[Review]) -> Iterator[int]:
-    """Send to the first input topic, keyed by `review_id`. Yield the size of each chunk once it is delivered."""
+    """Send to the first input topic, keyed by `review_id`. Yield each chunk's size once it is delivered."""
     topic = settings.input_topics[0]
     with clients.admin() as admin:
         check_topics(admin, [Use(topic, "WRITE", setting_name("input_topics"))])

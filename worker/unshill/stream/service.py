@@ -1,10 +1,12 @@
 """The process round the loop: logs, signals, the metrics port and the model."""
 
+import gc
 import logging
 import signal
 from pathlib import Path
 from threading import Event, Thread
 
+from unshill.errors import UnshillError
 from unshill.logs import configure_logs
 from unshill.scorer import Scorer
 from unshill.stream.clients import Clients
@@ -16,9 +18,19 @@ from unshill.stream.worker import Worker
 log = logging.getLogger(__name__)
 
 
-def run_service(settings: WorkerSettings) -> None:
-    """Run one worker until SIGTERM or SIGINT."""
+def run_service(settings: WorkerSettings) -> int:
+    """Run one worker until SIGTERM or SIGINT, and return the exit code. A failure is the log's last line."""
     configure_logs(settings.log_level)
+    try:
+        _serve(settings)
+    except UnshillError as error:
+        log.error("%s", error)
+        return error.exit_code
+    log.info("stopped")
+    return 0
+
+
+def _serve(settings: WorkerSettings) -> None:
     metrics, health, stopping = Metrics(), Health(settings.stall_seconds), Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         # From another thread, because the one that a handler interrupts may hold the event's lock.
@@ -26,6 +38,6 @@ def run_service(settings: WorkerSettings) -> None:
     with serving(settings.metrics_host, settings.metrics_port, health, metrics.registry) as port:
         log.info("serving metrics", extra={"port": port})
         scorer = Scorer.load(Path(settings.model))
+        gc.freeze()  # Or else each full collection walks all of numba, in the middle of a batch.
         if not stopping.is_set():
             Worker(settings, Clients(settings), scorer, metrics, health).run(stopping)
-    log.info("stopped")

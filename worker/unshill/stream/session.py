@@ -2,7 +2,7 @@
 
 import logging
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from time import monotonic
 
@@ -91,9 +91,14 @@ class Session:
             else:
                 self._consumer.commit(batch.offsets, int(self._settings.transaction_timeout_seconds * 1000))
 
-    def positions(self) -> dict[TopicPartition, int]:
+    def has_reached(self, ends: Mapping[TopicPartition, int]) -> bool:
+        """Whether it is in the group, and has read each of its partitions up to these offsets."""
         assert self._consumer
-        return {partition: position.offset for partition, position in self._consumer.positions().items()}
+        return (
+            self.assignment is not None
+            and not self._consumer.is_adrift()
+            and self._consumer.has_reached(ends)
+        )
 
     def halve_message_limits(self) -> None:
         """For a broker that hides its limit and has refused a message. Takes effect at `open`."""
@@ -150,6 +155,7 @@ class Session:
         self._consumer = self._clients.consumer(
             group_id=self._settings.group_id,
             max_poll_records=self._settings.batch_size,
+            max_poll_bytes=self._settings.batch_bytes,
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=session_ms // 10,
             max_poll_interval_ms=max(session_ms, int(self._health.stall_seconds * 1000)),

@@ -117,6 +117,11 @@ class GroupSettings(TopicSettings):
         description="At-least-once is for brokers without transactions: a failure may then double a flag.",
     )
     batch_size: int = Field(2000, ge=1, le=100_000, description="Most records in one batch and transaction.")
+    batch_bytes: int = Field(
+        1 << 20,
+        ge=1,
+        description="A batch ends once its records hold this much. Scoring takes 40 times more.",
+    )
     session_timeout_seconds: float = Field(
         10, ge=1, description="How long a dead worker keeps its partitions."
     )

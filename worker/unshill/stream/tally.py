@@ -50,8 +50,6 @@ class Tally:
         metrics.last_commit.set(now)
         for assessment in judged.assessments:
             self._count_reviews(assessment)
-        for code, count in Counter(judged.abstentions).items():
-            metrics.abstentions.labels(code).inc(count)
         self._count_rejections(judged)
         metrics.skipped.labels("tombstone").inc(judged.tombstones)
         metrics.cut_down.labels("flag").inc(sum(message.cut_down for message in flags))
@@ -69,6 +67,8 @@ class Tally:
         self._metrics.reviews.labels("flag").inc(flagged)
         self._metrics.reviews.labels("pass").inc(len(scores) - flagged)
         self._metrics.reviews.labels("abstain").inc(len(assessment.scores) - len(scores))
+        for index, count in enumerate(np.bincount(assessment.abstentions[assessment.abstained])):
+            self._metrics.abstentions.labels(ABSTENTION_CODES[index]).inc(count)
         self._metrics.scores.observe(scores)
         self._scores.add(scores)
         self._words.add(assessment.words)

@@ -70,7 +70,7 @@ def max_message_bytes(admin: KafkaAdminClient, topics: Iterable[str]) -> dict[st
     limits = dict.fromkeys(topics, DEFAULT_MAX_MESSAGE_BYTES)
     with suppress(errors.KafkaError):
         resources = [ConfigResource("topic", topic, ["max.message.bytes"]) for topic in limits]
-        for topic, config in admin.describe_configs(resources, config_filter="all")["topic"].items():
+        for topic, config in admin.describe_configs(resources, config_filter="all").get("topic", {}).items():
             if "max.message.bytes" in config:
                 limits[topic] = int(config["max.message.bytes"]["value"])
     return limits

@@ -21,4 +21,4 @@ def command(settings: WorkerSettings) -> None:
     """
     from unshill.stream.service import run_service
 
-    run_service(settings)
+    raise SystemExit(run_service(settings))

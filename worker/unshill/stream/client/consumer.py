@@ -1,7 +1,7 @@
 """A consumer that reads each partition from the group's commit, and accounts for every offset it passes."""
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from traceback import walk_tb
@@ -24,6 +24,7 @@ from kafka.errors import (
 from kafka.structs import MemberState
 
 import unshill.stream.client.headers  # noqa: F401
+from unshill.stream.client.fetcher import BoundedFetcher
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +53,11 @@ class Batch:
 class Consumer(KafkaConsumer):  # type: ignore[misc]
     """Needs `auto_offset_reset="none"`, so that it sees each jump in the offsets."""
 
+    def __init__(self, max_poll_bytes: int, **config: object) -> None:
+        super().__init__(**config)
+        self._fetcher.__class__ = BoundedFetcher
+        self._fetcher.max_poll_bytes = max_poll_bytes
+
     def join(
         self, topics: Collection[str], pattern: object, on_assigned: Callable[[set[TopicPartition]], None]
     ) -> None:
@@ -63,14 +69,17 @@ class Consumer(KafkaConsumer):  # type: ignore[misc]
 
     def is_adrift(self) -> bool:
         """Whether it is outside the group, or out of touch with it."""
-        return self._coordinator.coordinator_id is None or not self._coordinator.stable()
+        coordinator = self._coordinator
+        return coordinator.coordinator_id is None or coordinator.rejoin_needed or not coordinator.stable()
 
     def positions(self) -> dict[TopicPartition, OffsetAndMetadata]:
         return dict(self._subscription.all_consumed_offsets())
 
     def next_batch(self, timeout_ms: int) -> Batch | None:
         """Poll. Return None if no position has moved, or if this member may no longer commit."""
-        batch = self._poll_past_gaps(timeout_ms)
+        if self._manager.refused_login:
+            raise self._manager.refused_login
+        batch = self.read(timeout_ms)
         # Taken now, because after a long pause it reads generation -1, which the broker never fences.
         batch.member = self.group_metadata()
         if batch.member.generation_id < 0 or batch.member.state != MemberState.STABLE:
@@ -87,14 +96,23 @@ class Consumer(KafkaConsumer):  # type: ignore[misc]
         if source.offset >= self.end_offsets([partition], timeout_ms)[partition]:
             return None
         self.seek(partition, source.offset)
-        batch = self._poll_past_gaps(timeout_ms)
+        batch = self.read(timeout_ms)
         if batch.records:
             return batch.records[0] if batch.records[0].offset == source.offset else None
         if self.positions()[partition].offset == source.offset:
             raise KafkaTimeoutError(f"no answer from {source.topic}")
         return None
 
-    def _poll_past_gaps(self, timeout_ms: int) -> Batch:
+    def has_reached(self, ends: Mapping[TopicPartition, int]) -> bool:
+        """Whether it has read each of its partitions up to these offsets."""
+        positions = self.positions()
+        return all(
+            partition in positions and positions[partition].offset >= ends.get(partition, 0)
+            for partition in self.assignment()
+        )
+
+    def read(self, timeout_ms: int) -> Batch:
+        """Poll, and step over whatever cannot be read. A partition with no position starts at its earliest."""
         try:
             return Batch(records=list(chain.from_iterable(self.poll(timeout_ms).values())))
         except NoOffsetForPartitionError as error:

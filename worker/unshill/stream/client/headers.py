@@ -17,7 +17,7 @@ class _LenientBuffer(bytearray):
     """A batch's bytes, in which a header key that is not UTF-8 decodes with escapes."""
 
     @override
-    def __getitem__(self, index: Any) -> Any:  # noqa: ANN401
+    def __getitem__(self, index: Any) -> Any:
         part = super().__getitem__(index)
         return _LenientBuffer(part) if isinstance(index, slice) else part
 

@@ -1,7 +1,7 @@
 """Start a client so that a failure says why, and leaves no thread or socket behind."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, override
 
 from kafka.errors import (
     IllegalSaslStateError,
@@ -19,7 +19,7 @@ from unshill.errors import UnshillError
 LOGIN_ERRORS = (SaslAuthenticationFailedError, UnsupportedSaslMechanismError, IllegalSaslStateError)
 
 
-class NoAnswerError(KafkaTimeoutError):  # type: ignore[misc]
+class StartError(Exception):
     """No bootstrap server could be used. The argument is why the last attempt failed."""
 
 
@@ -27,27 +27,44 @@ class _Manager(KafkaConnectionManager):  # type: ignore[misc]
     """kafka-python only logs why a connection failed, and retries a refused login until it times out."""
 
     last_failure: BaseException | None = None
+    refused_login: BaseException | None = None
 
-    async def _connect(self, node: Any, conn: KafkaConnection, **options: object) -> None:  # noqa: ANN401
+    @override
+    async def _connect(self, node: Any, conn: KafkaConnection, **options: object) -> None:
         def remember(failure: BaseException) -> None:
             if self.last_failure is None or not isinstance(failure, KafkaTimeoutError):
                 self.last_failure = failure
             if isinstance(failure, (*LOGIN_ERRORS, UnshillError)):
-                self._auth_failures[node.node_id] = failure
+                self.refused_login = failure
 
         conn.init_future.add_errback(remember)
         await super()._connect(node, conn, **options)
 
+    @override
+    def maybe_raise_auth_failure(self, node_id: object) -> None:
+        if self.refused_login and self.cluster.is_bootstrap(node_id):
+            raise self.refused_login
+
 
 def start_client[Client](build: Callable[..., Client], config: dict[str, Any]) -> Client:
-    """Build a consumer, producer or admin client. Blocks for up to `bootstrap_timeout_ms`."""
-    selector = NetworkSelector(**config)
-    manager = _Manager(selector, **config)
-    network = KafkaNetClient(selector, manager)
+    """Build a client that never creates a topic by asking for it. Blocks for `bootstrap_timeout_ms` at most."""
+    networks: list[KafkaNetClient] = []
+
+    def connect(**whole_config: object) -> KafkaNetClient:
+        selector = NetworkSelector(**whole_config)
+        manager = _Manager(selector, **whole_config)
+        # kafka-python takes this setting, but never passes it on to the part that asks for metadata.
+        manager.cluster.config["allow_auto_create_topics"] = False
+        networks.append(KafkaNetClient(selector, manager))
+        return networks[0]
+
     try:
-        return build(kafka_client=lambda **_: network, **config)
+        return build(kafka_client=connect, **config)
     except BaseException as error:
-        network.close()
+        for network in networks:
+            network.close()
         if isinstance(error, KafkaTimeoutError):
-            raise NoAnswerError(manager.last_failure or "timed out") from None
+            raise StartError(networks[0]._manager.last_failure or "timed out") from None
+        if isinstance(error, LOGIN_ERRORS):
+            raise StartError(error) from None
         raise
