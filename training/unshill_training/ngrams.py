@@ -52,13 +52,13 @@ def _fit(
     shards = [by_class[shard::count] for shard in range(min(count, *np.bincount(deceptive[reviews])))]
     seen = np.zeros((2, buckets + _LETTER_BUCKETS))
     for shard in shards:
-        matrix = _design(tokens, shard, buckets)
+        matrix = design_matrix(tokens, shard, buckets)
         for label in range(2):
             seen[label] += np.bincount(matrix[deceptive[shard] == label].indices, minlength=seen.shape[1])
     scaling = _Scaling.of(seen, len(reviews), buckets)
     weights = np.zeros(seen.shape[1])
     for shard in shards:
-        matrix = scaling.apply(matrix if len(shards) == 1 else _design(tokens, shard, buckets))
+        matrix = scaling.apply(matrix if len(shards) == 1 else design_matrix(tokens, shard, buckets))
         svm = LinearSVC(C=_PENALTY_C, tol=1e-2, dual=True, class_weight="balanced", random_state=seed)
         weights += svm.fit(matrix, deceptive[shard]).coef_[0] / len(shards)
     table = np.column_stack([weights * scaling.scale, scaling.rarity**2]).astype(np.float32)
@@ -89,7 +89,7 @@ class _Scaling:
         return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def _design(tokens: Tokens, reviews: Rows, buckets: int) -> sparse.csr_array:
+def design_matrix(tokens: Tokens, reviews: Rows, buckets: int) -> sparse.csr_array:
     return sparse.csr_array(_occurrences(tokens, reviews, buckets), (len(reviews), buckets + _LETTER_BUCKETS))
 
 
