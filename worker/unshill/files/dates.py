@@ -43,9 +43,10 @@ class Dates:
                 return _from_number(text)
             if match := _NUMBERS.fullmatch(text):
                 text = f"{self._day(match)}{match[5]}"
-            with suppress(ValueError):
+            try:
                 return datetime.fromisoformat(text)
-            return None if is_missing(text) else _from_words(text)
+            except ValueError:
+                return None if is_missing(text) else _from_words(text)
         except InputError:
             raise
         except ValueError, OverflowError:

@@ -47,7 +47,7 @@ def _cells(lines: Iterable[str | None], separator: str, wrong_encoding: str) -> 
                 continue
             # Many programs write TSV with no quoting at all, and a review may well start with a quote.
             cells = line.removesuffix("\n").split("\t")
-        yield BadRow(place, wrong_encoding) if any(map(undecodable, cells)) else (place, cells)
+        yield BadRow(place, wrong_encoding) if undecodable("".join(cells)) else (place, cells)
 
 
 class _TooLongError(Exception):

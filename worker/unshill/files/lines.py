@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -10,7 +9,6 @@ from unshill.errors import InputError, SettingError
 
 MAX_ROW_CHARACTERS = 4_000_000
 TOO_LONG = f"is longer than {MAX_ROW_CHARACTERS:,} characters"
-_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class Lines:
@@ -52,4 +50,7 @@ class Lines:
 
 
 def undecodable(text: str) -> bool:
-    return not text.isascii() and _ESCAPED_BYTE.search(text) is not None
+    try:
+        return not (text.isascii() or text.encode())
+    except UnicodeEncodeError:
+        return True

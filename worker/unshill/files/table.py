@@ -1,6 +1,6 @@
 """Rows of cells, from a delimited file or a sheet: find the header, and name the cells under it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from unshill.errors import InputError
 from unshill.files.columns import count_known
@@ -63,11 +63,13 @@ def _records(
 ) -> Rows:
     unnamed = [name for name, cell in zip(names, header, strict=True) if not cell.strip()]
     narrowest = max(number for number, cell in enumerate(header, 1) if cell.strip())
-    for row in _without_blanks(rows):
+    for row in rows:
         if isinstance(row, BadRow):
             yield row
             continue
         place, cells = row
+        if not _is_filled(cells):
+            continue
         if cells[1:] == header[1:] and cells[0].lstrip("\ufeff") == header[0]:
             say(f"{place} repeats the header, and is left out")
         elif not narrowest <= len(cells) <= widest or _is_filled(cells[len(names) :]):
@@ -82,10 +84,6 @@ def _records(
                 if not record.get(name):
                     record.pop(name, None)
             yield place, record
-
-
-def _without_blanks(rows: Iterable[Cells | BadRow]) -> Iterator[Cells | BadRow]:
-    return (row for row in rows if isinstance(row, BadRow) or _is_filled(row[1]))
 
 
 def _is_filled(cells: list[str]) -> bool:

@@ -6,8 +6,10 @@ to refuse.
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _MISSING = frozenset({"", "-", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "\\n"})
+_MAX_RATING_CHARACTERS = 100
 _RATING = re.compile(r"(\d+(?:\.\d+|,\d\d?)?) ?(?:(?:/|out of|of) ?\d+)? ?(?:stars?)?")
 
 
@@ -38,9 +40,15 @@ def read_text(value: object) -> object:
 
 def read_rating(value: object) -> object:
     """Takes `4,5`, `4/5` and `4.0 out of 5 stars`."""
-    if isinstance(value, str) and (match := _RATING.fullmatch(plain(value))):
-        return float(match[1].replace(",", "."))
-    return read_word(value)
+    if isinstance(value, str):
+        return _typed_rating(value) if len(value) <= _MAX_RATING_CHARACTERS else read_word(value)
+    return None if value != value else value
+
+
+@lru_cache(256)  # A file has few different ratings.
+def _typed_rating(text: str) -> object:
+    match = _RATING.fullmatch(plain(text))
+    return float(match[1].replace(",", ".")) if match else read_word(text)
 
 
 def read_word(value: object) -> object:
