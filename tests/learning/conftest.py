@@ -1,0 +1,61 @@
+import shutil
+from uuid import uuid4
+
+import pytest
+from click.testing import CliRunner
+
+from tests.support.s3 import BUCKET, S3Server
+from unshill.bundle import read_manifest, write_manifest
+from unshill.cli import main
+from unshill.store.files import Files
+
+
+@pytest.fixture
+def unshill():
+    """Run a command in this process."""
+
+    def run(*arguments, env=None):
+        variables = {name: str(value) for name, value in (env or {}).items()}
+        return CliRunner().invoke(main, list(map(str, arguments)), env=variables, catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def bundles(bundle, tmp_path_factory):
+    """Three bundles that differ only in their overall threshold, by name."""
+    made = {}
+    for threshold in (0.97, 0.98, 0.99):
+        folder = shutil.copytree(bundle, tmp_path_factory.mktemp("bundles") / "bundle")
+        manifest = read_manifest(folder)
+        manifest.thresholds.overall = threshold
+        made[write_manifest(folder, manifest).name] = folder
+    return made
+
+
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory):
+    server = S3Server(tmp_path_factory.mktemp("s3"))
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in server.env.items():
+            patch.setenv(name, value)
+        for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN"):
+            patch.delenv(name, raising=False)
+        try:
+            server.start()
+            yield server
+        finally:
+            server.stop()
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Files(tmp_path / "store")
+
+
+@pytest.fixture(params=["folder", "s3"])
+def any_store(request, store):
+    if request.param == "folder":
+        return store
+    request.getfixturevalue("s3")
+    return Files(f"s3://{BUCKET}/{uuid4().hex}")
