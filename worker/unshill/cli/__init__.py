@@ -7,6 +7,7 @@ from typing import override
 import click
 
 from unshill.cli import commands
+from unshill.cpu_limit import limit_thread_pools
 from unshill.errors import UnshillError
 
 
@@ -44,3 +45,4 @@ def main() -> None:
       unshill score new.csv --model model
       unshill run --model model --bootstrap-servers kafka:9092
     """
+    limit_thread_pools()
