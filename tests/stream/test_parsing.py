@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from kafka.consumer.fetcher import ConsumerRecord
 
 from tests.support.kafka_records import BAD_VALUES
+from unshill.events.reader import EventReader
+from unshill.events.settings import EventSettings
 from unshill.records import Review
 from unshill.stream.client.consumer import Batch
 from unshill.stream.dead_letters import dead_letter_message, read_dead_letter
@@ -14,6 +16,7 @@ from unshill.stream.flags import flag_message
 from unshill.stream.judging import judge
 from unshill.stream.parsing import parse, reject
 
+READER = EventReader(EventSettings())
 SECRET = "the guest's own words"
 WHOLE = json.dumps(
     {"review_id": 1, "text": SECRET, "rating": 4.5, "created_at": "2026-01-02T03:04:05Z", "x": [{"y": None}]}
@@ -52,14 +55,14 @@ def refuse_constant(name):
 @settings(max_examples=300)
 @given(st.lists(values, max_size=6))
 def test_each_record_is_judged_rejected_or_skipped_and_no_error_quotes_it(scorer, batch):
-    parsed = parse(Batch([record(value, offset) for offset, value in enumerate(batch)]))
+    parsed = parse(Batch([record(value, offset) for offset, value in enumerate(batch)]), READER)
     judged = judge(scorer, parsed)
     offsets = [each.offset for each in parsed.records] + [each.source.offset for each in judged.rejections]
     assert sorted(offsets) == [offset for offset, value in enumerate(batch) if value is not None]
-    assert judged.tombstones == batch.count(None)
+    assert judged.skipped.total() == batch.count(None)
     assert not any(SECRET in rejection.error for rejection in judged.rejections)
     for source, verdict in zip(parsed.records, scorer.score(parsed.reviews), strict=True):
-        message = flag_message(source, verdict, "flags", 1 << 20)
+        message = flag_message(source, verdict, "flags", 1 << 20, READER)
         assert json.loads(message.value, parse_constant=refuse_constant)["review"] == json.loads(source.value)
 
 

@@ -1,33 +1,44 @@
-"""The message that announces a flag."""
+"""The messages that announce a flag, and any verdict."""
 
 from collections.abc import Iterator
 
 from kafka.consumer.fetcher import ConsumerRecord
 from pydantic_core import to_json
 
+from unshill.events.reader import EventReader
 from unshill.records import Verdict
 from unshill.stream.client.producer import Message
 from unshill.stream.parsing import source_of
 
 
-def flag_message(record: ConsumerRecord, verdict: Verdict, topic: str, max_bytes: int) -> Message:
+def flag_message(
+    record: ConsumerRecord, verdict: Verdict, topic: str, max_bytes: int, reader: EventReader
+) -> Message:
     """The verdict with `review` and `source`, or the fullest cut-down form of it that fits."""
-    for message in _ever_smaller(record, verdict, topic):
-        if message.size() <= max_bytes:
-            break
-    return message
+    whole = _message(record, verdict, topic, b"," + reader.embedded(record))
+    return _fitting(whole, _cut_down(record, verdict, topic, b',"review":null'), max_bytes)
 
 
-def _ever_smaller(record: ConsumerRecord, verdict: Verdict, topic: str) -> Iterator[Message]:
+def verdict_message(record: ConsumerRecord, verdict: Verdict, topic: str, max_bytes: int) -> Message:
+    """As a flag, but without the review, which would double the traffic of the input."""
+    return _fitting(_message(record, verdict, topic), _cut_down(record, verdict, topic), max_bytes)
+
+
+def _message(record: ConsumerRecord, verdict: Verdict, topic: str, members: bytes = b"") -> Message:
     source = to_json(source_of(record)._asdict())
+    value = b'%b,"source":%b%b}' % (to_json(verdict)[:-1], source, members)
+    return Message(topic, str(verdict.review_id).encode(), value)
 
-    def message(verdict: Verdict, review: bytes | None) -> Message:
-        ending = b'"review":%b' % review if review else b'"review":null,"cut_down":true'
-        value = b'%b,"source":%b,%b}' % (to_json(verdict)[:-1], source, ending)
-        return Message(topic, str(verdict.review_id).encode(), value, cut_down=not review)
 
-    # The review goes in as it came, so no field of it changes. In valid JSON a line break is only spacing.
-    yield message(verdict, record.value.replace(b"\n", b" ").replace(b"\r", b" "))
-    yield message(verdict, None)
+def _cut_down(
+    record: ConsumerRecord, verdict: Verdict, topic: str, members: bytes = b""
+) -> Iterator[Message]:
     bare = [reason.model_copy(update={"evidence": []}) for reason in verdict.reasons[:1]]
-    yield message(verdict.model_copy(update={"reasons": bare}), None)
+    for smaller in (verdict, verdict.model_copy(update={"reasons": bare})):
+        yield _message(record, smaller, topic, members + b',"cut_down":true')._replace(cut_down=True)
+
+
+def _fitting(message: Message, smaller: Iterator[Message], max_bytes: int) -> Message:
+    while message.size() > max_bytes and (next_one := next(smaller, None)):
+        message = next_one
+    return message

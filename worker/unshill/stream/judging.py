@@ -1,5 +1,6 @@
 """Score a batch so that a review which makes the scorer raise costs only itself."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from traceback import extract_tb
@@ -8,6 +9,7 @@ import numpy as np
 from kafka.consumer.fetcher import ConsumerRecord
 
 from unshill.assessment import Assessment
+from unshill.events.outcomes import Skip
 from unshill.records import Review, Verdict
 from unshill.scorer import Scorer
 from unshill.stream.parsing import Parsed, Rejection, reject
@@ -18,13 +20,19 @@ class Judged:
     """What became of a batch. There is one assessment, unless the scorer raised."""
 
     rejections: list[Rejection]
-    tombstones: int
+    skipped: Counter[Skip]
+    has_every_verdict: bool
     assessments: list[Assessment] = field(default_factory=list)
-    flags: list[tuple[ConsumerRecord, Verdict]] = field(default_factory=list)
+    verdicts: list[tuple[ConsumerRecord, Verdict]] = field(default_factory=list)
+
+    @property
+    def flags(self) -> list[tuple[ConsumerRecord, Verdict]]:
+        return [(record, verdict) for record, verdict in self.verdicts if verdict.decision == "flag"]
 
 
-def judge(scorer: Scorer, parsed: Parsed) -> Judged:
-    judged = Judged(list(parsed.rejections), parsed.tombstones)
+def judge(scorer: Scorer, parsed: Parsed, *, every_verdict: bool = False) -> Judged:
+    """Verdicts take time to make, so by default only the flags get one."""
+    judged = Judged(list(parsed.rejections), parsed.skipped, every_verdict)
     if parsed.reviews:
         _judge_or_halve(scorer, parsed.records, parsed.reviews, judged)
     return judged
@@ -35,8 +43,8 @@ def _judge_or_halve(
 ) -> None:
     try:
         assessment = scorer.assess(reviews)
-        flagged = np.flatnonzero(assessment.flagged)
-        verdicts = assessment.verdicts(flagged)
+        rows = np.flatnonzero(assessment.flagged | judged.has_every_verdict)
+        verdicts = assessment.verdicts(rows)
     except Exception as error:
         if len(reviews) == 1:
             judged.rejections.append(reject(records[0], "scorer_error", _locate(error)))
@@ -45,7 +53,7 @@ def _judge_or_halve(
                 _judge_or_halve(scorer, records[half], reviews[half], judged)
     else:
         judged.assessments.append(assessment)
-        judged.flags += zip([records[row] for row in flagged], verdicts, strict=True)
+        judged.verdicts += zip([records[row] for row in rows], verdicts, strict=True)
 
 
 def _locate(error: Exception) -> str:

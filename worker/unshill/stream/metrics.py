@@ -11,9 +11,18 @@ from prometheus_client.core import HistogramMetricFamily
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
+from unshill.events.outcomes import Skip
 from unshill.records import Decision
 
-DEAD_LETTER_CAUSES = ("undecodable", "too_large", "invalid_json", "invalid_review", "scorer_error")
+DEAD_LETTER_CAUSES = (
+    "undecodable",
+    "too_large",
+    "invalid_json",
+    "invalid_avro",
+    "unknown_schema",
+    "invalid_review",
+    "scorer_error",
+)
 STAGES = ("poll", "parse", "score", "publish", "commit")
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 SCORES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -71,7 +80,7 @@ class Metrics:
             cause=DEAD_LETTER_CAUSES,
         )
         self.skipped = self._counter(
-            "skipped_records", "Records that hold no review, by kind. No action.", kind=("tombstone",)
+            "skipped_records", "Records that hold no new review, by kind. No action.", kind=tuple(Skip)
         )
         self.cut_down = self._counter(
             "cut_down_messages",

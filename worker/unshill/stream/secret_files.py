@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from unshill.errors import SettingError
-from unshill.stream.settings import ConnectionSettings, setting_name
+from unshill.stream.settings import setting_name
 
 
-def read_secret(settings: ConnectionSettings, field: str) -> str:
+def read_secret(settings: BaseModel, field: str) -> str:
     """The file's text without its final line break. An error never quotes it."""
     path: Path = getattr(settings, field)
     try:

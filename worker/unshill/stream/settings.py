@@ -5,6 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, FilePath, model_validator
 
+from unshill.events.settings import EventSettings
+
 
 def setting_name(field: str) -> str:
     """Spell a field as the user writes it, for messages."""
@@ -86,6 +88,9 @@ class TopicSettings(ConnectionSettings):
     dead_letter_topic: Topic = Field(
         "reviews.dead-letter", description="Topic for records that cannot be scored."
     )
+    verdicts_topic: Topic | None = Field(
+        None, description="Topic for every verdict, for sites that hold a review until it has passed."
+    )
     compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = Field(
         "lz4", description="Codec for what Unshill writes. It reads all of them."
     )
@@ -93,7 +98,8 @@ class TopicSettings(ConnectionSettings):
     @property
     def own_topics(self) -> dict[str, str]:
         """The topics that Unshill writes, by the name of their setting."""
-        return {"flagged_topic": self.flagged_topic, "dead_letter_topic": self.dead_letter_topic}
+        fields = ["flagged_topic", "dead_letter_topic", "verdicts_topic"]
+        return {field: topic for field in fields if (topic := getattr(self, field))}
 
     @model_validator(mode="after")
     def _topics_are_distinct(self) -> Self:
@@ -130,7 +136,7 @@ class GroupSettings(TopicSettings):
     )
 
 
-class WorkerSettings(GroupSettings):
+class WorkerSettings(EventSettings, GroupSettings):
     """Everything that `unshill run` takes."""
 
     model: str = Field(min_length=1, description="Folder of the model bundle.")

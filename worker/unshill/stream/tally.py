@@ -51,7 +51,8 @@ class Tally:
         for assessment in judged.assessments:
             self._count_reviews(assessment)
         self._count_rejections(judged)
-        metrics.skipped.labels("tombstone").inc(judged.tombstones)
+        for kind, count in judged.skipped.items():
+            metrics.skipped.labels(kind).inc(count)
         metrics.cut_down.labels("flag").inc(sum(message.cut_down for message in flags))
         metrics.cut_down.labels("dead_letter").inc(sum(message.cut_down for message in dead_letters))
         stamps = np.array([record.timestamp for record in batch.records], np.float64)

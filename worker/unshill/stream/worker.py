@@ -3,13 +3,15 @@
 import logging
 from threading import Event
 
+from unshill.events.reader import EventReader
 from unshill.scorer import Scorer
+from unshill.stream.client.producer import Message
 from unshill.stream.clients import Clients
 from unshill.stream.dead_letters import dead_letter_message
 from unshill.stream.failures import OutageError, TooLargeError
-from unshill.stream.flags import flag_message
+from unshill.stream.flags import flag_message, verdict_message
 from unshill.stream.health import Health
-from unshill.stream.judging import judge
+from unshill.stream.judging import Judged, judge
 from unshill.stream.lag import LagMonitor
 from unshill.stream.metrics import Metrics
 from unshill.stream.parsing import parse
@@ -39,6 +41,7 @@ class Worker:
 
         Any failure at the start raises. Later, an outage is waited out, and only a refusal raises.
         """
+        reader = EventReader(self._settings, self._settings.stall_seconds / 4, stopping)
         try:
             self._session.open()
             LagMonitor(
@@ -52,7 +55,7 @@ class Worker:
             log.info("started", extra={"model": self._scorer.name, "delivery": self._settings.delivery})
             while not stopping.is_set():
                 try:
-                    self._turn()
+                    self._turn(reader)
                 except OutageError as outage:
                     self._drop_batch(outage)
                     stopping.wait(RETRY_SECONDS)
@@ -61,7 +64,7 @@ class Worker:
             stopping.set()
             self._session.close()
 
-    def _turn(self) -> None:
+    def _turn(self, reader: EventReader) -> None:
         session, settings, stopwatch = self._session, self._settings, self._metrics.stopwatch()
         self._metrics.last_turn.set_to_current_time()
         if not session.is_open:
@@ -72,22 +75,28 @@ class Worker:
             return
         stopwatch.lap("poll")
 
-        parsed = parse(batch)
+        parsed = parse(batch, reader)
         stopwatch.lap("parse")
 
-        judged = judge(self._scorer, parsed)
+        judged = judge(self._scorer, parsed, every_verdict=bool(settings.verdicts_topic))
         stopwatch.lap("score")
 
         topic, limit = settings.flagged_topic, session.max_message_bytes[settings.flagged_topic]
-        flags = [flag_message(record, verdict, topic, limit) for record, verdict in judged.flags]
+        flags = [flag_message(record, verdict, topic, limit, reader) for record, verdict in judged.flags]
         topic, limit = settings.dead_letter_topic, session.max_message_bytes[settings.dead_letter_topic]
         dead_letters = [dead_letter_message(rejection, topic, limit) for rejection in judged.rejections]
-        session.publish(flags + dead_letters)
+        session.publish(flags + dead_letters + self._verdict_messages(judged))
         stopwatch.lap("publish")
 
         session.commit(batch)
         stopwatch.lap("commit")
         self._tally.count(batch, judged, flags, dead_letters)
+
+    def _verdict_messages(self, judged: Judged) -> list[Message]:
+        if not (topic := self._settings.verdicts_topic):
+            return []
+        limit = self._session.max_message_bytes[topic]
+        return [verdict_message(record, verdict, topic, limit) for record, verdict in judged.verdicts]
 
     def _drop_batch(self, outage: OutageError) -> None:
         log.warning("starting the Kafka clients again from the last commit: %s", outage)
