@@ -5,13 +5,20 @@ from typing import cast
 
 import numba
 
+from unshill.kernel_cache import KernelCache
+
 
 def kernel[F: Callable[..., object]](function: F) -> F:
     """Compile on first call and cache on disk. The GIL is released, because Kafka's heartbeats need it."""
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compiled(function, fastmath=False)
 
 
 def vector_kernel[F: Callable[..., object]](function: F) -> F:
     """Like `kernel`, but sums may be reordered and fused so that they use SIMD."""
-    fastmath = {"reassoc", "contract", "nsz", "arcp"}
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)(function))
+    return _compiled(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+def _compiled[F: Callable[..., object]](function: F, fastmath: set[str] | bool) -> F:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    dispatcher._cache = KernelCache(function)  # What `cache=True` does, with our own cache.
+    return cast(F, dispatcher)
