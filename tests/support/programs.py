@@ -1,8 +1,9 @@
-"""Fetch the programs that tests run, once, into `.tools/`. As a module it fetches them all."""
+"""Other programs that tests run. Each is fetched once into `.tools/`; as a module, this fetches them all."""
 
 import fcntl
 import shutil
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,21 @@ def program(name):
     if name in DEBIAN:
         return Path(shutil.which(name) or _fetched(DEBIAN[name], _unpack) / "usr" / "bin" / name)
     return _fetched(CONDA_FORGE[name], _create) / "bin" / name
+
+
+@contextmanager
+def serving(command, log_path, **options):
+    """Run a server. Yield a function that is true while it lives, and otherwise fails with its log."""
+    with log_path.open("w") as log, subprocess.Popen(command, stdout=log, stderr=log, **options) as process:
+
+        def is_alive():
+            assert process.poll() is None, f"{command[0]} stopped:\n{log_path.read_text()[-3000:]}"
+            return True
+
+        try:
+            yield is_alive
+        finally:
+            process.kill()
 
 
 def _fetched(package, fetch):

@@ -1,4 +1,4 @@
-"""Where compiled kernels are kept: numba's disk cache, made fit for a read-only image that moves between CPUs.
+"""Where compiled kernels are kept: numba's disk cache, made fit for a read-only image that runs on any CPU.
 
 numba keys its cache on the exact CPU model, so one filled in an image build would miss on nearly every node.
 Instead `UNSHILL_KERNELS` names a folder with a subfolder for each instruction set level. We compile for, and
