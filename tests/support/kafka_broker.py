@@ -35,12 +35,12 @@ def free_port():
     raise RuntimeError("no free port")
 
 
-def wait_for(condition, what, seconds=PATIENCE_SECONDS):
+def wait_for(condition, what, seconds=PATIENCE_SECONDS, pause=0.1):
     """Return the first true value of `condition()`. The limit only ends a hang; it measures nothing."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
 
 

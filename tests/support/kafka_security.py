@@ -45,7 +45,7 @@ class Security:
             "plain": f'plain.PlainLoginModule required user_{ADMIN}="{PASSWORD}"',
             "scram-sha-256": "scram.ScramLoginModule required",
             "scram-sha-512": "scram.ScramLoginModule required",
-            "oauthbearer": 'oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker"',
+            "oauthbearer": "oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub=kafka",
         }
         properties = {
             "ssl.keystore.type": "PEM",

@@ -59,6 +59,10 @@ class WorkerProcess:
     def log(self):
         return [json.loads(line) for line in self.log_path.read_text().splitlines()]
 
+    @property
+    def transactional_id(self):
+        return next(line["transactional_id"] for line in self.log() if "transactional_id" in line)
+
     def stop(self):
         """Send SIGTERM and return the exit code."""
         self.process.terminate()

@@ -65,7 +65,7 @@ def measure_lag(
     admin: KafkaAdminClient, group_id: str, partitions: Collection[TopicPartition]
 ) -> dict[TopicPartition, int]:
     """The offsets that are still there to read in each partition."""
-    commits = admin.list_group_offsets(group_id)[group_id]
+    commits = admin.list_group_offsets({group_id: list(partitions)})[group_id]
     starts, ends = (
         list_offsets(admin, partitions, spec) for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
     )
@@ -79,3 +79,8 @@ def list_offsets(
 ) -> dict[TopicPartition, int]:
     found = admin.list_partition_offsets(dict.fromkeys(partitions, spec)) if partitions else {}
     return {partition: answer.offset for partition, answer in found.items()}
+
+
+def partitions_of(admin: KafkaAdminClient, topic: str) -> list[TopicPartition]:
+    [found] = admin.describe_topics([topic])
+    return [TopicPartition(topic, partition["partition_index"]) for partition in found["partitions"]]

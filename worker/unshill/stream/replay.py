@@ -12,7 +12,7 @@ from unshill.stream.clients import Clients
 from unshill.stream.dead_letters import read_dead_letter
 from unshill.stream.failures import explained
 from unshill.stream.health import Health
-from unshill.stream.lag import list_offsets
+from unshill.stream.lag import list_offsets, partitions_of
 from unshill.stream.parsing import source_of
 from unshill.stream.session import Session
 from unshill.stream.settings import GroupSettings, setting_name
@@ -51,9 +51,7 @@ class Replay:
         with closing(Session(self._clients, self._settings, [use], Health(_STALL_SECONDS))) as session:
             session.open()
             with self._clients.admin() as admin:
-                partitions = admin.describe_topics([topic])[0]["partitions"]
-                every = [TopicPartition(topic, partition["partition_index"]) for partition in partitions]
-                ends = list_offsets(admin, every, OffsetSpec.LATEST)
+                ends = list_offsets(admin, partitions_of(admin, topic), OffsetSpec.LATEST)
             while not session.has_reached(ends):
                 if batch := session.poll():
                     yield from self._replay(session, batch, ends)

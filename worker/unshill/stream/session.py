@@ -149,6 +149,7 @@ class Session:
                     "lower transaction.state.log.replication.factor and transaction.state.log.min.isr. "
                     f"If it has no transactions, set {setting_name('delivery')} to at-least-once."
                 ) from None
+            log.info("ready for transactions", extra={"transactional_id": self._transactional_id})
 
     def _open_consumer(self) -> None:
         session_ms = int(self._settings.session_timeout_seconds * 1000)

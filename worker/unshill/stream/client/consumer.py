@@ -112,7 +112,7 @@ class Consumer(KafkaConsumer):  # type: ignore[misc]
         )
 
     def read(self, timeout_ms: int) -> Batch:
-        """Poll, and step over whatever cannot be read. A partition with no position starts at its earliest."""
+        """Poll, and step over what cannot be read. A partition with no position starts at its earliest."""
         try:
             return Batch(records=list(chain.from_iterable(self.poll(timeout_ms).values())))
         except NoOffsetForPartitionError as error:

@@ -13,6 +13,7 @@ from kafka.net.compat import KafkaNetClient
 from kafka.net.connection import KafkaConnection
 from kafka.net.manager import KafkaConnectionManager
 from kafka.net.selector import NetworkSelector
+from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 
 from unshill.errors import UnshillError
 
@@ -21,6 +22,21 @@ LOGIN_ERRORS = (SaslAuthenticationFailedError, UnsupportedSaslMechanismError, Il
 
 class StartError(Exception):
     """No bootstrap server could be used. The argument is why the last attempt failed."""
+
+
+def _keep_last_words(transport: type[KafkaTCPTransport]) -> None:
+    """A broker hangs up as it refuses a login, and kafka-python drops whatever it reads with a hang-up."""
+    receive = transport._sock_recv
+
+    def receive_data_first(self: KafkaTCPTransport) -> tuple[bytes, Exception | None]:
+        data, error = receive(self)
+        return data, None if data else error  # The next read meets the hang-up again.
+
+    transport._sock_recv = receive_data_first
+
+
+_keep_last_words(KafkaTCPTransport)
+_keep_last_words(KafkaSSLTransport)
 
 
 class _Manager(KafkaConnectionManager):  # type: ignore[misc]
@@ -47,7 +63,7 @@ class _Manager(KafkaConnectionManager):  # type: ignore[misc]
 
 
 def start_client[Client](build: Callable[..., Client], config: dict[str, Any]) -> Client:
-    """Build a client that never creates a topic by asking for it. Blocks for `bootstrap_timeout_ms` at most."""
+    """Build a client that creates no topic by asking for it. Blocks for `bootstrap_timeout_ms` at most."""
     networks: list[KafkaNetClient] = []
 
     def connect(**whole_config: object) -> KafkaNetClient:

@@ -1,0 +1,96 @@
+"""Stream numbered reviews through a fleet of workers while things fail, and then account for each."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from random import Random
+
+from kafka.errors import KafkaError
+
+from tests.soak.audit import audit, read
+from tests.soak.faults import Faults
+from tests.soak.fleet import Fleet
+from tests.soak.traffic import Traffic
+from tests.support.kafka_broker import Cluster, wait_for
+from tests.support.kafka_topics import Topics
+
+BATCHES_PER_FAULT = 40
+# So that brokers miss each other, and end abandoned transactions, as quickly as the workers' timeouts run.
+BROKER_PROPERTIES = {
+    "broker.session.timeout.ms": 4000,
+    "broker.heartbeat.interval.ms": 500,
+    "replica.lag.time.max.ms": 5000,
+    "transaction.abort.timed.out.transaction.cleanup.interval.ms": 500,
+}
+
+
+@dataclass
+class Outcome:
+    """`megabytes` is the first worker's resident memory after each fault."""
+
+    counts: dict
+    aborted_flags: int
+    megabytes: list
+
+    @property
+    def is_exact(self):
+        return not any(each["lost"] or each["doubled"] or each["different"] for each in self.counts.values())
+
+
+def three_brokers(folder):
+    return Cluster(folder / "kafka", 3, properties=BROKER_PROPERTIES)
+
+
+def soak(cluster, bundle, folder, reviews, plan, seed, module="unshill", say=print):
+    """`plan` names the faults. Each gets its share of the reviews: half just before it, and half during it."""
+    random, topics, file = Random(seed), Topics(cluster, partitions=4), folder / "reviews.jsonl"
+    traffic, share, megabytes = Traffic(topics, file, reviews, seed), reviews / len(plan), []
+    env = topics.env | {
+        "UNSHILL_MODEL": bundle,
+        "UNSHILL_BATCH_SIZE": max(10, int(share / BATCHES_PER_FAULT)),
+    }
+    with Fleet(env, folder, module) as fleet:
+        fleet.add()
+        fleet.add()
+        faults = Faults(topics, fleet, random)
+        for number, name in enumerate(plan):
+            fleet.wait_until_working()
+            started, fault = time.monotonic(), getattr(faults, name)()
+            _get_busy(topics, traffic, round((number + 0.5) * share))
+            time.sleep(random.uniform(0, 0.05))
+            with fault:
+                traffic.send_until(round((number + 1) * share))
+            traffic.flush()
+            _drain(topics, fleet, traffic)
+            megabytes.append(fleet.veteran.metric("process_resident_memory_bytes") / 1e6)
+            seconds = time.monotonic() - started
+            say(
+                f"{number + 1:3} {name:29} {traffic.reviews:9,} reviews {seconds:5.1f} s {megabytes[-1]:4.0f} MB"
+            )
+        for worker in list(fleet.workers):
+            fleet.stop(worker)
+    counts = audit(topics, traffic, file, bundle)
+    published = counts["flags"]["expected"] - counts["flags"]["lost"] + counts["flags"]["doubled"]
+    written = sum(1 for _ in read(topics, topics.flagged, "read_uncommitted"))
+    return Outcome(counts, written - published, megabytes)
+
+
+def _committed(topics):
+    with suppress(KafkaError):
+        return sum(topics.committed().values())
+    return -1
+
+
+def _get_busy(topics, traffic, reviews):
+    """Send reviews, and return as the workers commit the first of them."""
+    before = traffic.records
+    traffic.send_until(reviews)
+    wait_for(lambda: _committed(topics) > before, "the workers to start on a burst", pause=0.02)
+
+
+def _drain(topics, fleet, traffic):
+    def is_drained():
+        fleet.check_health()
+        return _committed(topics) >= traffic.records
+
+    wait_for(is_drained, "the workers to catch up", pause=0.3)
