@@ -67,13 +67,18 @@ def same_verdict(first, second):
     return first[::2] == second[::2] and abs(first[1] - second[1]) <= TOLERANCE
 
 
-def audit(topics, traffic, file, bundle):
+def audit(topics, verdicts_topic, traffic, file, bundle):
     """For each kind of output: how many were expected, lost, doubled and different."""
     assert sum(topics.offsets(topics.input).values()) == traffic.records, "the input itself is not whole"
     verdicts = score_offline(file, bundle)
     assert len(verdicts) == traffic.reviews
     flags = {name: verdict for name, verdict in verdicts.items() if verdict[0] == "flag"}
+
+    def verdicts_on(topic):
+        return (essence(value) for _, value in read(topics, topic))
+
     return {
-        "flags": compare(flags, (essence(value) for _, value in read(topics, topics.flagged)), same_verdict),
+        "verdicts": compare(verdicts, verdicts_on(verdicts_topic), same_verdict),
+        "flags": compare(flags, verdicts_on(topics.flagged), same_verdict),
         "dead letters": compare(traffic.bad, read(topics, topics.dead_letter), bytes.__eq__),
     }

@@ -1,4 +1,4 @@
-"""A broken worker, which commits a batch's offsets as soon as it has polled them. The harness must catch it."""
+"""A broken worker, which commits offsets as soon as it has polled them. The harness must catch it."""
 
 import time
 

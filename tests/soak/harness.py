@@ -42,11 +42,14 @@ def three_brokers(folder):
 
 
 def soak(cluster, bundle, folder, reviews, plan, seed, module="unshill", say=print):
-    """`plan` names the faults. Each gets its share of the reviews: half just before it, and half during it."""
+    """`plan` names the faults. Each gets its share of the reviews: half just before it, half during it."""
     random, topics, file = Random(seed), Topics(cluster, partitions=4), folder / "reviews.jsonl"
     traffic, share, megabytes = Traffic(topics, file, reviews, seed), reviews / len(plan), []
+    # With every verdict published, a lost review shows even if it would have passed.
+    topics.create(verdicts_topic := f"{topics.input}.verdicts")
     env = topics.env | {
         "UNSHILL_MODEL": bundle,
+        "UNSHILL_VERDICTS_TOPIC": verdicts_topic,
         "UNSHILL_BATCH_SIZE": max(10, int(share / BATCHES_PER_FAULT)),
     }
     with Fleet(env, folder, module) as fleet:
@@ -65,11 +68,11 @@ def soak(cluster, bundle, folder, reviews, plan, seed, module="unshill", say=pri
             megabytes.append(fleet.veteran.metric("process_resident_memory_bytes") / 1e6)
             seconds = time.monotonic() - started
             say(
-                f"{number + 1:3} {name:29} {traffic.reviews:9,} reviews {seconds:5.1f} s {megabytes[-1]:4.0f} MB"
+                f"{number + 1:3} {name:29} {traffic.reviews:9,} sent {seconds:5.1f} s {megabytes[-1]:4.0f} MB"
             )
         for worker in list(fleet.workers):
             fleet.stop(worker)
-    counts = audit(topics, traffic, file, bundle)
+    counts = audit(topics, verdicts_topic, traffic, file, bundle)
     published = counts["flags"]["expected"] - counts["flags"]["lost"] + counts["flags"]["doubled"]
     written = sum(1 for _ in read(topics, topics.flagged, "read_uncommitted"))
     return Outcome(counts, written - published, megabytes)

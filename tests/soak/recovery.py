@@ -1,4 +1,4 @@
-"""Time how long a killed worker's partitions stand still, with the worker's and the broker's default timeouts."""
+"""Time how long a killed worker's partitions stand still, with every timeout at its default."""
 
 import signal
 import time

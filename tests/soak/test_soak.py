@@ -18,7 +18,7 @@ def test_a_worker_that_commits_early_is_caught(kafka, bundle, tmp_path):
     outcome = soak(
         kafka, bundle, tmp_path, 3000, ["kill_worker"] * 2, seed=1, module="tests.soak.early_commit"
     )
-    assert outcome.counts["flags"]["lost"] > 0
+    assert outcome.counts["verdicts"]["lost"] > 0
     assert not outcome.is_exact
 
 

@@ -1,4 +1,4 @@
-"""Numbered reviews and bad records, written with librdkafka so that the harness shares no client with the worker."""
+"""Numbered reviews and bad records. Sent with librdkafka, which shares no code with the worker's client."""
 
 import json
 from itertools import cycle
@@ -14,7 +14,7 @@ REVIEWS_PER_BAD_RECORD = 200
 
 
 class Traffic:
-    """Each review also goes to `file`, for `unshill score`. `bad` holds each bad record's value by its key."""
+    """Each review also goes to `file`, for `unshill score`. `bad` holds the bad values by their keys."""
 
     def __init__(self, topics, file, reviews, seed):
         self._topic, self._file = topics.input, file

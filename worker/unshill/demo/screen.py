@@ -37,8 +37,8 @@ class Screen:
 
     def broker(self, settings: WorkerSettings) -> None:
         self._console.print(
-            f"The broker is embedded, on {settings.bootstrap_servers[0]}. It has no transactions, so delivery is "
-            f"{settings.delivery} here. On Apache Kafka it is exactly-once."
+            f"The broker is embedded, on {settings.bootstrap_servers[0]}. It has no transactions, "
+            f"so delivery is {settings.delivery} here. On Apache Kafka it is exactly-once."
         )
 
     def flags(self, flags: list[dict[str, Any]], reviews: list[LabelledReview]) -> None:
@@ -47,8 +47,9 @@ class Screen:
         deceptive = {review.review_id for review in reviews if review.label == "deceptive"}
         caught = sum(flag["review_id"] in deceptive for flag in flags)
         self._console.print(
-            f"Those are the first of {len(flags):,} flags: {caught:,} of the {len(deceptive):,} reviews written "
-            f"as deceptive, and {len(flags) - caught:,} of the {len(reviews) - len(deceptive):,} written as truthful."
+            f"Those are the first of {len(flags):,} flags: "
+            f"{caught:,} of the {len(deceptive):,} reviews written as deceptive, "
+            f"and {len(flags) - caught:,} of the {len(reviews) - len(deceptive):,} written as truthful."
         )
 
     def metrics(self, registry: CollectorRegistry) -> None:
