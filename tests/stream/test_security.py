@@ -157,6 +157,7 @@ def test_the_documented_acls_are_enough_and_each_missing_one_is_named(topics, lo
         (ACLOperation.READ, ResourceType.TOPIC, topics.input, literal, "UNSHILL_INPUT_TOPICS"),
         (ACLOperation.WRITE, ResourceType.TOPIC, topics.flagged, literal, "UNSHILL_FLAGGED_TOPIC"),
         (ACLOperation.WRITE, ResourceType.TOPIC, topics.dead_letter, literal, "UNSHILL_DEAD_LETTER_TOPIC"),
+        (ACLOperation.WRITE, ResourceType.TOPIC, topics.audit, literal, "UNSHILL_AUDIT_TOPIC"),
         (
             ACLOperation.WRITE,
             ResourceType.TRANSACTIONAL_ID,

@@ -16,7 +16,9 @@ class Topics:
         self.input, self.flagged, self.dead_letter = (
             f"{self.group}{end}" for end in ("", ".flagged", ".dead")
         )
-        self.create(self.input, self.flagged, self.dead_letter, partitions=partitions, configs=configs)
+        self.audit, self.labels = f"{self.group}.audit", f"{self.group}.labels"
+        names = self.input, self.flagged, self.dead_letter, self.audit, self.labels
+        self.create(*names, partitions=partitions, configs=configs)
 
     @property
     def settings(self):
@@ -26,6 +28,8 @@ class Topics:
             "input_topics": self.input,
             "flagged_topic": self.flagged,
             "dead_letter_topic": self.dead_letter,
+            "audit_topic": self.audit,
+            "labels_topic": self.labels,
         }
 
     @property

@@ -35,7 +35,7 @@ def roll_back(files: Files) -> str:
     lineage = seen.lineage if seen.is_damaged else seen.lineage[1:]
     if not lineage:
         raise SettingError(
-            f"{files.location} has no earlier version to return to. `unshill promote` puts any version in use."
+            f"{files.location} has no earlier version to return to. `unshill promote` takes any other."
         )
     put_in_use(files, seen, "rollback", lineage)
     return lineage[0]

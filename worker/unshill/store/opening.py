@@ -23,7 +23,7 @@ def existing_pointer(files: Files) -> Pointer:
     seen = read_pointer(files)
     if not seen.number:
         raise BundleError(
-            f"{files.location} is not a model store with a version in use. `unshill promote BUNDLE` makes it one."
+            f"{files.location} is not a model store yet. `unshill promote BUNDLE` makes it one."
         )
     return seen
 

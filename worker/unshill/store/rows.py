@@ -18,7 +18,7 @@ Probability = Annotated[float, Field(gt=0, le=1)]
 
 
 class Case(Review):
-    """A review that a moderator may label, as it was when it was scored. The site's own fields are dropped."""
+    """A review that a moderator may label, as it was scored. The site's own fields are dropped."""
 
     model_config = ConfigDict(extra="ignore")
 

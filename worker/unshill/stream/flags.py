@@ -1,4 +1,4 @@
-"""The messages that announce a flag, and any verdict."""
+"""The messages that announce a flag, an audit row, and any verdict."""
 
 from collections.abc import Iterator
 
@@ -17,6 +17,15 @@ def flag_message(
     """The verdict with `review` and `source`, or the fullest cut-down form of it that fits."""
     whole = _message(record, verdict, topic, b"," + reader.embedded(record))
     return _fitting(whole, _cut_down(record, verdict, topic, b',"review":null'), max_bytes)
+
+
+def audit_message(
+    record: ConsumerRecord, verdict: Verdict, topic: str, max_bytes: int, reader: EventReader, rate: float
+) -> Message:
+    """As a flag, with the chance that it had of being sampled."""
+    chance = b',"sampling_probability":%b' % to_json(rate)
+    whole = _message(record, verdict, topic, chance + b"," + reader.embedded(record))
+    return _fitting(whole, _cut_down(record, verdict, topic, chance + b',"review":null'), max_bytes)
 
 
 def verdict_message(record: ConsumerRecord, verdict: Verdict, topic: str, max_bytes: int) -> Message:

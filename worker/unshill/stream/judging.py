@@ -12,6 +12,7 @@ from unshill.assessment import Assessment
 from unshill.events.outcomes import Skip
 from unshill.records import Review, Verdict
 from unshill.scorer import Scorer
+from unshill.stream.audit import audited
 from unshill.stream.parsing import Parsed, Rejection, reject
 
 
@@ -22,17 +23,19 @@ class Judged:
     rejections: list[Rejection]
     skipped: Counter[Skip]
     has_every_verdict: bool
+    audit_rate: float
     assessments: list[Assessment] = field(default_factory=list)
     verdicts: list[tuple[ConsumerRecord, Verdict]] = field(default_factory=list)
+    audits: list[tuple[ConsumerRecord, Verdict]] = field(default_factory=list)
 
     @property
     def flags(self) -> list[tuple[ConsumerRecord, Verdict]]:
         return [(record, verdict) for record, verdict in self.verdicts if verdict.decision == "flag"]
 
 
-def judge(scorer: Scorer, parsed: Parsed, *, every_verdict: bool = False) -> Judged:
-    """Verdicts take time to make, so by default only the flags get one."""
-    judged = Judged(list(parsed.rejections), parsed.skipped, every_verdict)
+def judge(scorer: Scorer, parsed: Parsed, *, every_verdict: bool = False, audit_rate: float = 0) -> Judged:
+    """Verdicts take time to make, so by default only flags and audit rows get one."""
+    judged = Judged(list(parsed.rejections), parsed.skipped, every_verdict, audit_rate)
     if parsed.reviews:
         _judge_or_halve(scorer, parsed.records, parsed.reviews, judged)
     return judged
@@ -45,6 +48,8 @@ def _judge_or_halve(
         assessment = scorer.assess(reviews)
         rows = np.flatnonzero(assessment.flagged | judged.has_every_verdict)
         verdicts = assessment.verdicts(rows)
+        sampled = audited(reviews, assessment.flagged, judged.audit_rate)
+        audits = assessment.verdicts(sampled, with_history=True) if sampled else []
     except Exception as error:
         if len(reviews) == 1:
             judged.rejections.append(reject(records[0], "scorer_error", _locate(error)))
@@ -54,6 +59,7 @@ def _judge_or_halve(
     else:
         judged.assessments.append(assessment)
         judged.verdicts += zip([records[row] for row in rows], verdicts, strict=True)
+        judged.audits += zip([records[row] for row in sampled], audits, strict=True)
 
 
 def _locate(error: Exception) -> str:

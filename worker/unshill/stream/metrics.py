@@ -13,6 +13,7 @@ from prometheus_client.utils import floatToGoString
 
 from unshill.events.outcomes import Skip
 from unshill.records import Decision
+from unshill.store.report import LabelCounts, Outcome
 
 DEAD_LETTER_CAUSES = (
     "undecodable",
@@ -153,6 +154,47 @@ class Metrics:
             "Time from a record's Kafka timestamp to its batch's commit. If it is long, look at lag.",
             (*SECONDS[3:], 60, 300, 900, 3600, 21600, 86400),
         )
+        self._define_learning()
+
+    def _define_learning(self) -> None:
+        self.swaps = self._counter("model_swaps", "Times a new model took over between batches. No action.")
+        self.load_failed = self._gauge(
+            "model_load_failed",
+            "1 while the store points to a model that this worker cannot load. Read the log, and roll back.",
+        )
+        self.store_up = self._gauge(
+            "model_store_up", "0 while the model store does not answer. Check it and our credentials."
+        )
+        self.store_up.set(1)
+        self.audit_rows = self._counter(
+            "audit_rows", "Reviews put in the audit sample. If too many, lower the audit rate."
+        )
+        self.flag_precision = self._gauge(
+            "flag_precision",
+            "Share of the last 1,000 labelled flags that are deceptive; NaN while there is none. "
+            "If it falls after a promotion, roll back.",
+        )
+        self.flag_precision.set(np.nan)
+        self.labelled_flags = self._gauge(
+            "labelled_flags", "How many flags that share rests on. At 0, check the labels topic."
+        )
+        self.retrain_run = self._gauge(
+            "retrain_last_run_timestamp_seconds", "When retraining last ended, or 0. If old, check its job."
+        )
+        self.retrain_success = self._gauge(
+            "retrain_last_success_timestamp_seconds",
+            "When retraining last ended without failing, or 0. If it is old, read the job's log.",
+        )
+        self.retrain_outcome = self._gauge(
+            "retrain_outcome", "1 for how retraining last ended. `unshill versions` says why.", "outcome"
+        )
+        for outcome in get_args(Outcome.__value__):
+            self.retrain_outcome.labels(outcome)
+        self.retrain_labels = self._gauge(
+            "retrain_labels", "Labels at the last retraining. If many are unmatched, check their ids.", "kind"
+        )
+        for kind in LabelCounts.model_fields:
+            self.retrain_labels.labels(kind)
 
     def stopwatch(self) -> Stopwatch:
         return Stopwatch(self.stage_seconds)

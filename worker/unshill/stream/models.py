@@ -4,13 +4,14 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Event, Thread
+from typing import get_args
 
 from unshill.errors import BundleError, UnshillError
 from unshill.scorer import Scorer
 from unshill.store.files import Files, StoreError
 from unshill.store.opening import existing_pointer, is_store, local_bundle, nothing_loads
 from unshill.store.pointer import read_pointer
-from unshill.store.report import Report, read_report
+from unshill.store.report import Outcome, Report, read_report
 from unshill.store.versions import load_version
 from unshill.stream.metrics import Metrics
 
@@ -18,34 +19,36 @@ log = logging.getLogger(__name__)
 
 _MOST_SKIPPED_POLLS = 30
 
+type Offer = Callable[[Scorer], None]  # raises UnshillError for a model that this worker cannot serve
+
 
 class Models:
-    """`admit` raises UnshillError for a model that this worker cannot serve."""
+    """`latest` is at first the version in use, or else the last before it that loads."""
 
-    def __init__(self, location: str, metrics: Metrics, admit: Callable[[Scorer], None]) -> None:
-        self._files, self._metrics, self._admit = Files(location), metrics, admit
+    def __init__(self, location: str, metrics: Metrics) -> None:
+        self._files, self._metrics = Files(location), metrics
         self._is_store = is_store(self._files)
-        self._failed_move = self._failures = self._polls_to_skip = 0
+        self._move = self._failures = self._polls_to_skip = 0
         self._complaint = ""
         self.latest = self._first()
 
-    def watch(self, seconds: float, stopping: Event, offer: Callable[[Scorer], None]) -> None:
-        """Hand each new model, loaded and warm, to `offer`. A plain bundle is not watched."""
+    def watch(self, seconds: float, stopping: Event, offer: Offer) -> None:
+        """Poll until `stopping` is set. A plain bundle is not watched."""
 
         def follow() -> None:
-            while not stopping.is_set():
-                self.poll()
-                offer(self.latest)
-                stopping.wait(seconds)
+            self.poll(offer)
+            while not stopping.wait(seconds):
+                self.poll(offer)
 
         if self._is_store:
             Thread(target=follow, name="models", daemon=True).start()
 
-    def poll(self) -> None:
-        """Bring `latest` up to date. Whatever goes wrong shows in the metrics, and leaves it as it was."""
+    def poll(self, offer: Offer) -> None:
+        """Offer a new model once it is loaded and warm. Whatever goes wrong only shows in the metrics."""
         try:
-            self._follow_pointer()
-            self._export(read_report(self._files))
+            self._follow_pointer(offer)
+            if report := read_report(self._files):
+                self._export(report)
         except StoreError as error:
             self._metrics.store_up.set(0)
             self._complain(str(error))
@@ -55,22 +58,20 @@ class Models:
     def _first(self) -> Scorer:
         if not self._is_store:
             with local_bundle(self._files) as folder:
-                scorer = Scorer.load(folder)
-            self._admit(scorer)
-            return scorer
+                return Scorer.load(folder)
         pointer = existing_pointer(self._files)
         self._metrics.load_failed.set(pointer.is_damaged)
         for name in pointer.lineage:
             with suppress(BundleError):
-                return self._load(name)
-        raise BundleError(f"{nothing_loads(self._files)} Last: {self._complaint or 'the pointer is damaged'}")
+                return self._load(name, lambda _: None)
+        raise nothing_loads(self._files)
 
-    def _follow_pointer(self) -> None:
+    def _follow_pointer(self, offer: Offer) -> None:
         pointer = read_pointer(self._files)
         if not pointer.number:
             raise StoreError(f"the pointer of the model store {self._files.location} is gone")
-        if pointer.number != self._failed_move:
-            self._failed_move, self._failures, self._polls_to_skip = pointer.number, 0, 0
+        if pointer.number != self._move:
+            self._move, self._failures, self._polls_to_skip = pointer.number, 0, 0
         if pointer.is_damaged:
             self._metrics.load_failed.set(1)
             self._complain("the store's pointer is damaged; `unshill rollback` repairs it")
@@ -79,7 +80,7 @@ class Models:
         else:
             try:
                 if pointer.lineage[0] != self.latest.name:
-                    self.latest = self._load(pointer.lineage[0])
+                    self.latest = self._load(pointer.lineage[0], offer)
             except BundleError:
                 # An upload may yet finish, but a bad bundle is not worth fetching at every poll.
                 self._polls_to_skip = min(self._failures, _MOST_SKIPPED_POLLS)
@@ -88,10 +89,9 @@ class Models:
                 self._metrics.load_failed.set(0)
                 self._complaint = ""
 
-    def _load(self, name: str) -> Scorer:
+    def _load(self, name: str, offer: Offer) -> Scorer:
         try:
-            scorer = load_version(self._files, name)
-            self._admit(scorer)
+            offer(scorer := load_version(self._files, name))
         except StoreError:
             raise
         except Exception as error:  # Whole files can still be more than onnxruntime or the disk will take.
@@ -106,6 +106,12 @@ class Models:
             log.error("%s", message)
         self._complaint = message
 
-    def _export(self, report: Report | None) -> None:
-        if report:
-            self._metrics.retrain.show(report)
+    def _export(self, report: Report) -> None:
+        """The job is gone before Prometheus could scrape it, so the workers speak for it."""
+        metrics = self._metrics
+        metrics.retrain_run.set(report.finished_at.timestamp())
+        metrics.retrain_success.set(report.last_success_at.timestamp() if report.last_success_at else 0)
+        for outcome in get_args(Outcome.__value__):
+            metrics.retrain_outcome.labels(outcome).set(outcome == report.outcome)
+        for kind, count in report.labels:
+            metrics.retrain_labels.labels(kind).set(count)

@@ -3,15 +3,14 @@
 import gc
 import logging
 import signal
-from pathlib import Path
 from threading import Event, Thread
 
 from unshill.errors import UnshillError
 from unshill.logs import configure_logs
-from unshill.scorer import Scorer
 from unshill.stream.clients import Clients
 from unshill.stream.health import Health, serving
 from unshill.stream.metrics import Metrics
+from unshill.stream.models import Models
 from unshill.stream.settings import WorkerSettings
 from unshill.stream.worker import Worker
 
@@ -37,7 +36,9 @@ def _serve(settings: WorkerSettings) -> None:
         signal.signal(number, lambda *_: Thread(target=stopping.set).start())
     with serving(settings.metrics_host, settings.metrics_port, health, metrics.registry) as port:
         log.info("serving metrics", extra={"port": port})
-        scorer = Scorer.load(Path(settings.model))
+        models = Models(settings.model, metrics)
         gc.freeze()  # Or else each full collection walks all of numba, in the middle of a batch.
         if not stopping.is_set():
-            Worker(settings, Clients(settings), scorer, metrics, health).run(stopping)
+            worker = Worker(settings, Clients(settings), models.latest, metrics, health)
+            models.watch(settings.model_poll_seconds, stopping, worker.offer)
+            worker.run(stopping)

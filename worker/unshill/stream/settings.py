@@ -91,6 +91,14 @@ class TopicSettings(ConnectionSettings):
     verdicts_topic: Topic | None = Field(
         None, description="Topic for every verdict, for sites that hold a review until it has passed."
     )
+    audit_topic: Topic = Field("reviews.audit", description="Topic for a sample of the reviews not flagged.")
+    audit_rate: float = Field(
+        0.01,
+        ge=0,
+        le=1,
+        description="The share of them in the sample. 0 also stops measuring the precision of flags.",
+    )
+    labels_topic: Topic = Field("reviews.labels", description="Topic that moderators' labels come on.")
     compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = Field(
         "lz4", description="Codec for what Unshill writes. It reads all of them."
     )
@@ -99,6 +107,8 @@ class TopicSettings(ConnectionSettings):
     def own_topics(self) -> dict[str, str]:
         """The topics that Unshill writes, by the name of their setting."""
         fields = ["flagged_topic", "dead_letter_topic", "verdicts_topic"]
+        if self.audit_rate:
+            fields.append("audit_topic")
         return {field: topic for field in fields if (topic := getattr(self, field))}
 
     @model_validator(mode="after")
@@ -108,7 +118,7 @@ class TopicSettings(ConnectionSettings):
                 f"give {setting_name('input_topics')} or {setting_name('input_pattern')}, not both"
             )
         uses = {} if self.input_pattern else dict.fromkeys(self.input_topics, "input_topics")
-        for field, topic in self.own_topics.items():
+        for field, topic in (self.own_topics | {"labels_topic": self.labels_topic}).items():
             if uses.setdefault(topic, field) != field:
                 raise ValueError(f"{setting_name(field)} and {setting_name(uses[topic])} both name '{topic}'")
         return self
@@ -139,7 +149,11 @@ class GroupSettings(TopicSettings):
 class WorkerSettings(EventSettings, GroupSettings):
     """Everything that `unshill run` takes."""
 
-    model: str = Field(min_length=1, description="Folder of the model bundle.")
+    model: str = Field(
+        min_length=1,
+        description="A bundle, or a model store to follow: a folder, or a URL such as s3://bucket/models.",
+    )
+    model_poll_seconds: float = Field(10, ge=0.1, description="How often to ask the store for a new model.")
     metrics_host: str = Field("0.0.0.0", description="Address that serves /metrics, /healthz and /readyz.")
     metrics_port: int = Field(9464, ge=0, le=65535, description="Their port. 0 picks a free one and logs it.")
     stall_seconds: float = Field(

@@ -51,6 +51,7 @@ class Tally:
         for assessment in judged.assessments:
             self._count_reviews(assessment)
         self._count_rejections(judged)
+        metrics.audit_rows.inc(len(judged.audits))
         for kind, count in judged.skipped.items():
             metrics.skipped.labels(kind).inc(count)
         metrics.cut_down.labels("flag").inc(sum(message.cut_down for message in flags))

@@ -33,7 +33,7 @@ def input_pattern(settings: TopicSettings) -> re.Pattern[str] | None:
     """The pattern for kafka-python, which would match prefixes, and so `reviews.flagged` for `reviews`."""
     if not settings.input_pattern:
         return None
-    own = "|".join(map(re.escape, settings.own_topics.values()))
+    own = "|".join(map(re.escape, [*settings.own_topics.values(), settings.labels_topic]))
     without_flags = re.sub(r"^\(\?[a-zA-Z]+\)", "", settings.input_pattern.pattern)
     return re.compile(rf"(?!(?-i:{own})\Z)(?:{without_flags})\Z", settings.input_pattern.flags)
 
@@ -95,7 +95,7 @@ def create_topics(
         "min.insync.replicas": str(max(1, min(2, replicas - 1))),
         "cleanup.policy": "delete",
     }
-    names = [use.topic for use in worker_uses(settings)]
+    names = [*(use.topic for use in worker_uses(settings)), settings.labels_topic]
     missing = [topic["name"] for topic in admin.describe_topics(names) if topic["error_code"]]
     if not missing:
         return dict.fromkeys(names, False)

@@ -9,12 +9,13 @@ from unshill.stream.client.producer import Message
 from unshill.stream.clients import Clients
 from unshill.stream.dead_letters import dead_letter_message
 from unshill.stream.failures import OutageError, TooLargeError
-from unshill.stream.flags import flag_message, verdict_message
+from unshill.stream.flags import audit_message, flag_message, verdict_message
 from unshill.stream.health import Health
 from unshill.stream.judging import Judged, judge
 from unshill.stream.lag import LagMonitor
 from unshill.stream.metrics import Metrics
 from unshill.stream.parsing import parse
+from unshill.stream.precision import PrecisionMonitor
 from unshill.stream.session import Session
 from unshill.stream.settings import WorkerSettings
 from unshill.stream.tally import Tally
@@ -35,6 +36,11 @@ class Worker:
         self._metrics, self._health = metrics, health
         self._tally = Tally(metrics, scorer)
         self._session = Session(clients, settings, worker_uses(settings), health)
+        self._offered = scorer
+
+    def offer(self, scorer: Scorer) -> None:
+        """Use this warm model from the next batch on. Any thread may call it."""
+        self._offered = scorer
 
     def run(self, stopping: Event) -> None:
         """Work until `stopping` is set, and finish the batch in hand.
@@ -51,6 +57,8 @@ class Worker:
                 self._metrics,
                 stopping,
             ).start()
+            if self._settings.audit_rate:
+                PrecisionMonitor(self._clients, self._settings, self._metrics, stopping).start()
             self._health.is_ready = True
             log.info("started", extra={"model": self._scorer.name, "delivery": self._settings.delivery})
             while not stopping.is_set():
@@ -71,6 +79,7 @@ class Worker:
             session.open()
 
         batch = session.poll()
+        self._swap_model()
         if not batch:
             return
         stopwatch.lap("poll")
@@ -78,19 +87,32 @@ class Worker:
         parsed = parse(batch, reader)
         stopwatch.lap("parse")
 
-        judged = judge(self._scorer, parsed, every_verdict=bool(settings.verdicts_topic))
+        every_verdict = bool(settings.verdicts_topic)
+        judged = judge(self._scorer, parsed, every_verdict=every_verdict, audit_rate=settings.audit_rate)
         stopwatch.lap("score")
 
         topic, limit = settings.flagged_topic, session.max_message_bytes[settings.flagged_topic]
         flags = [flag_message(record, verdict, topic, limit, reader) for record, verdict in judged.flags]
         topic, limit = settings.dead_letter_topic, session.max_message_bytes[settings.dead_letter_topic]
         dead_letters = [dead_letter_message(rejection, topic, limit) for rejection in judged.rejections]
-        session.publish(flags + dead_letters + self._verdict_messages(judged))
+        others = self._audit_messages(judged, reader) + self._verdict_messages(judged)
+        session.publish(flags + dead_letters + others)
         stopwatch.lap("publish")
 
         session.commit(batch)
         stopwatch.lap("commit")
         self._tally.count(batch, judged, flags, dead_letters)
+
+    def _swap_model(self) -> None:
+        if (offered := self._offered) is not self._scorer:
+            log.info("switched models", extra={"model": offered.name, "before": self._scorer.name})
+            self._scorer = offered
+            self._tally.use_model(offered)
+            self._metrics.swaps.inc()
+
+    def _audit_messages(self, judged: Judged, reader: EventReader) -> list[Message]:
+        topic, rate, limits = self._settings.audit_topic, judged.audit_rate, self._session.max_message_bytes
+        return [audit_message(*audit, topic, limits[topic], reader, rate) for audit in judged.audits]
 
     def _verdict_messages(self, judged: Judged) -> list[Message]:
         if not (topic := self._settings.verdicts_topic):
