@@ -10,18 +10,20 @@ WIDTHS = (2, 3, 4)
 class LiteralHacnn(nn.Module):
     """From word ids [reviews, sentences, words] and lengths [reviews, sentences] to two logits a review."""
 
-    def __init__(self, vocabulary_size: int) -> None:
+    def __init__(self, vocabulary_size: int, sentence_size: int = 100) -> None:
         super().__init__()
         self.embedding = nn.Embedding(vocabulary_size, 300)
-        self.word_convolutions = nn.ModuleList(nn.Conv1d(300, 100, w, padding=w - 1) for w in WIDTHS)
-        self.sentence_convolutions = nn.ModuleList(nn.Conv1d(100, 100, w) for w in WIDTHS)
-        self.lstm = nn.LSTM(100, 50, bidirectional=True, batch_first=True)
+        self.word_convolutions = nn.ModuleList(
+            nn.Conv1d(300, sentence_size, w, padding=w - 1) for w in WIDTHS
+        )
+        self.sentence_convolutions = nn.ModuleList(nn.Conv1d(sentence_size, 100, w) for w in WIDTHS)
+        self.lstm = nn.LSTM(sentence_size, 50, bidirectional=True, batch_first=True)
         self.dropout = nn.Dropout(0.5)
         self.classifier = nn.Linear(400, 2)
 
     def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
         reviews, count, _ = words.shape
-        sentences = self._sentences(words.flatten(0, 1), lengths.flatten()[:, None]).view(reviews, count, 100)
+        sentences = self._sentences(words.flatten(0, 1), lengths.flatten()[:, None]).view(reviews, count, -1)
         _, (last_states, _) = self.lstm(sentences)
         reference = torch.cat([last_states[0], last_states[1]], dim=1)
         sums = []

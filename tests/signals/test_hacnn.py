@@ -12,7 +12,7 @@ from unshill.signals.hacnn import MOST_SENTENCES, Hacnn
 from unshill.text.tokeniser import tokenise
 from unshill_training.corpus import Corpus
 from unshill_training.hacnn.export import export_network, fold_table
-from unshill_training.hacnn.network import Network
+from unshill_training.hacnn.network import SENTENCE_SIZE, TAPS, Network
 from unshill_training.hacnn.word_vectors import word_vectors
 from unshill_training.progress import silent
 
@@ -32,7 +32,7 @@ def corpus(sample):
 @pytest.fixture(scope="module")
 def literal(corpus):
     torch.manual_seed(0)
-    network = LiteralHacnn(len(corpus.vocabulary)).eval().requires_grad_(False)
+    network = LiteralHacnn(len(corpus.vocabulary), SENTENCE_SIZE).eval().requires_grad_(False)
     for weights in network.parameters():
         weights *= 3  # so that margins differ by far more than the tolerance
     return network
@@ -43,9 +43,10 @@ def exported(literal):
     ours = Network().requires_grad_(False)
     ours.word_filters.weight.copy_(torch.cat([c.weight.sum(dim=2) for c in literal.word_convolutions]))
     ours.word_bias.copy_(torch.stack([c.bias for c in literal.word_convolutions]))
-    for filters, convolution in zip(ours.sentence_filters, literal.sentence_convolutions, strict=True):
-        filters.weight.copy_(convolution.weight.transpose(1, 2).flatten(1))
-        filters.bias.copy_(convolution.bias)
+    filters = ours.sentence_filters.weight.view(3, 100, 4, SENTENCE_SIZE)
+    for own, taps, convolution in zip(filters, TAPS, literal.sentence_convolutions, strict=True):
+        own[:, taps] = convolution.weight.transpose(1, 2)
+    ours.sentence_filters.bias.copy_(torch.cat([c.bias for c in literal.sentence_convolutions]))
     ours.lstm.load_state_dict(literal.lstm.state_dict())
     ours.classifier.copy_(literal.classifier.weight.diff(dim=0).view(4, 100))
     ours.bias.copy_(literal.classifier.bias.diff()[0])

@@ -1,5 +1,7 @@
 """Everything that decides what training produces."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -15,9 +17,11 @@ class TrainingSettings(BaseModel):
     word_vectors: str = Field(
         MINILM, description="A Hugging Face model, a word2vec or GloVe file, or 'none'."
     )
+    history_signal: Literal["auto", "on", "off"] = "auto"
+    links: tuple[str, ...] = Field((), description="Further id fields that history follows.")
     vocabulary_size: int = Field(30_000, ge=100)
     folds: int = Field(5, ge=2)
     topics: int = Field(15, ge=1)
     sweeps: int = Field(500, ge=1)
-    trees: int = Field(200, ge=1)
+    trees: int = Field(100, ge=1)
     epochs: int = Field(8, ge=1)

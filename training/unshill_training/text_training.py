@@ -23,7 +23,7 @@ from unshill_training.splits import copy_groups, stratified_splits
 from unshill_training.utsj.training import train_utsj
 
 FEWEST_OF_A_CLASS = 20
-_ENOUGH_HELD_OUT = 5_000  # of each class: a large corpus stops after the folds that give this many
+_ENOUGH_HELD_OUT = 2_000  # of each class: a large corpus stops after the folds that give this many
 _MOST_UNKNOWN_RANGE = (0.5, 0.9)
 _UNFAMILIAR_SHARE = 0.005  # of the training reviews themselves
 
@@ -51,7 +51,7 @@ def train_text(
     """Write the text signals' files into `folder`."""
     words = count_words(texts)
     used = np.flatnonzero(words >= FEWEST_WORDS)
-    texts, deceptive = [texts[row] for row in used], deceptive[used]
+    texts, deceptive = [texts[row] for row in used.tolist()], deceptive[used]
     groups = copy_groups(texts)
     _check_enough(deceptive[np.unique(groups)], settings.folds)
     splits = stratified_splits(groups, deceptive, settings.folds, settings.seed)
@@ -107,7 +107,7 @@ def fit_combiner(margins: dict[str, Scores], deceptive: NDArray[np.bool_]) -> Co
 def _logistic(margins: NDArray[np.float64], deceptive: NDArray[np.bool_]) -> list[float]:
     """Ridge logistic regression: a weight for each column, then the bias.
 
-    Weights are positive, which scikit-learn cannot ask for, so that a signal's evidence always counts upwards.
+    Weights are positive, which scikit-learn cannot ask for, so that evidence always counts upwards.
     """
     centres, spreads = margins.mean(axis=0), margins.std(axis=0) + 1e-6
     design = np.column_stack([(margins - centres) / spreads, np.ones(len(margins))])
@@ -127,6 +127,6 @@ def _check_enough(deceptive: NDArray[np.bool_], folds: int) -> None:
     truthful_count, deceptive_count = np.bincount(deceptive, minlength=2)
     if min(truthful_count, deceptive_count) < (fewest := max(FEWEST_OF_A_CLASS, folds)):
         raise InputError(
-            f"too few reviews to train on: there are {deceptive_count:,} deceptive and {truthful_count:,} truthful "
-            f"ones with different texts of {FEWEST_WORDS} words or more, and each class needs at least {fewest}"
+            f"too few reviews to train on: {deceptive_count:,} deceptive and {truthful_count:,} truthful "
+            f"ones have different texts of {FEWEST_WORDS} words or more, and each class needs {fewest}"
         )

@@ -34,8 +34,8 @@ def fit_thresholds(
     warnings = []
     if _effective_count(weights) < fewest_reviews(rate):
         warnings.append(
-            f"{len(scores):,} reviews are too few to promise a false-flag rate of {100 * rate:.3g}%: that takes "
-            f"{fewest_reviews(rate):,}. The threshold is the highest of their scores."
+            f"{len(scores):,} reviews are too few to promise a false-flag rate of {100 * rate:.3g}%: "
+            f"that takes {fewest_reviews(rate):,}. The threshold is the highest of their scores."
         )
     caps = {}
     for kind, groups in (
@@ -62,7 +62,7 @@ def describe_reference(
     return Reference(
         score_edges=edges.tolist(),
         score_shares=(counts / len(scores)).tolist(),
-        unknown_word_rate=unknown_words.sum() / max(1, words.sum()),
+        unknown_word_rate=unknown_words.sum() / max(1, int(words.sum())),
     )
 
 
@@ -90,7 +90,7 @@ def _cut_off(scores: Scores, weights: NDArray[np.float64], rate: float) -> float
     count = _effective_count(weights)
     ranks = np.cumsum(weights[order]) * (count / weights.sum())
     safe = beta.cdf(rate, ranks, count - ranks + 1) >= CONFIDENCE
-    return float(scores[order[max(np.count_nonzero(safe) - 1, 0)]])
+    return float(scores[order[max(int(safe.sum()) - 1, 0)]])
 
 
 def _effective_count(weights: NDArray[np.float64]) -> float:

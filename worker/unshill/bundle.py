@@ -25,7 +25,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> Manifest:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    """Raises `BundleError`, naming the folder and the file, unless the bundle is whole and of a known format."""
+    """Raises `BundleError`, naming the file, unless the bundle is whole and of a known format."""
     if not folder.is_dir():
         raise BundleError(f"no bundle at {folder}: there is no such folder. `unshill train` writes one.")
     try:

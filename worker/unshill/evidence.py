@@ -73,7 +73,7 @@ def _pick_sentences(
 def _pick_phrases(
     tokens: Tokens, bounds: NDArray[np.int64], token_evidence: NDArray[np.float32], spans: NDArray[np.int32]
 ) -> None:
-    """Grow each phrase around the strongest word left, towards its stronger neighbour, within its sentence."""
+    """Grow each phrase around the strongest word left, towards the stronger side, within its sentence."""
     first = bounds[0]
     left = token_evidence[first : bounds[-1]].copy()
     seeds = np.where(tokens.kinds[first : bounds[-1]] == WORD, left, -np.inf)

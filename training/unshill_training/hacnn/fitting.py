@@ -1,4 +1,4 @@
-"""Fit one HACNN. torch trains the network; numba sums and updates the few word vectors that a step touches."""
+"""Fit one HACNN. torch trains the network; numba sums and updates the word vectors that a step touches."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ from unshill_training.splits import Rows
 _BATCH_SIZE = 32
 _MOST_SENTENCES = 40  # of a review in one step
 _LEARNING_RATE = 2e-3
-_WORD_LEARNING_RATE = 0.1
+_WORD_LEARNING_RATE = 0.3
 _WEIGHT_DECAY = 0.05
 _WORD_DROPOUT = 0.2
 _INPUT_DROPOUT = 0.2
@@ -80,12 +80,12 @@ class Fitting:
             self._optimiser.step()
             self._schedule.step()
             with torch.no_grad():
-                self.network.classifier *= (_CLASSIFIER_NORM_LIMIT / self.network.classifier.norm()).clamp(
-                    max=1
+                self.network.classifier.mul_(
+                    (_CLASSIFIER_NORM_LIMIT / self.network.classifier.norm()).clamp(max=1)
                 )
 
     def _steps(self) -> Iterator[tuple[Rows, NDArray[np.int64]]]:
-        """Reviews of like length, each cut to the shortest by leaving out random sentences, so none is padded."""
+        """Reviews of like length, cut to the shortest by leaving out random sentences, so none is padded."""
         review_sentences = self._batch.tokens.review_sentences
         counts = np.diff(review_sentences)
         ordered = self._reviews[np.argsort(counts[self._reviews] + self._random.random(len(self._reviews)))]
@@ -101,9 +101,10 @@ class Fitting:
 @vector_kernel
 def _update_words(
     vectors: NDArray[np.float32], squared_gradients: NDArray[np.float32], rows: NDArray[np.int32],
-    sentence_tokens: NDArray[np.int64], sentences: NDArray[np.int64], gradients: NDArray[np.float32], rate: float,
+    sentence_tokens: NDArray[np.int64], sentences: NDArray[np.int64], gradients: NDArray[np.float32],
+    rate: float,
 ) -> None:  # fmt: skip
-    """Adagrad with one accumulator a word. A word's gradient is its sentence's, from `gradients` [S, B, width]."""
+    """Adagrad with one accumulator a word. A word's gradient is its sentence's: [S, B, width]."""
     width = vectors.shape[1]
     flat = gradients.reshape(-1, width)
     for index, sentence in enumerate(sentences.ravel()):

@@ -6,8 +6,10 @@ from torch.nn import functional
 
 WIDTHS = (2, 3, 4)
 WORD_SIZE = 300
-SENTENCE_SIZE = 100
+SENTENCE_SIZE = 48  # the paper leaves it open; 100 scores no better, and takes far longer
 FILTERS = 100
+# Where each width's taps lie in a window of four sentences, from the one before to the second after.
+TAPS = (slice(1, 3), slice(0, 3), slice(0, 4))
 
 
 class Network(nn.Module):
@@ -18,45 +20,48 @@ class Network(nn.Module):
     """
 
     padding: Tensor
+    tap_mask: Tensor
 
     def __init__(self) -> None:
         super().__init__()
         self.word_filters = nn.Linear(WORD_SIZE, len(WIDTHS) * SENTENCE_SIZE, bias=False)
         self.word_bias = nn.Parameter(torch.zeros(len(WIDTHS), SENTENCE_SIZE))
-        self.sentence_filters = nn.ModuleList(nn.Linear(width * SENTENCE_SIZE, FILTERS) for width in WIDTHS)
+        # All three sentence convolutions as one matrix product, which runs far faster on so few positions.
+        self.sentence_filters = nn.Linear(max(WIDTHS) * SENTENCE_SIZE, len(WIDTHS) * FILTERS)
         self.lstm = nn.LSTM(SENTENCE_SIZE, FILTERS // 2, bidirectional=True)
         # A softmax over two classes is a sigmoid of one margin. One row a width, and one for the reference.
         self.classifier = nn.Parameter(0.05 * torch.randn(len(WIDTHS) + 1, FILTERS))
         self.bias = nn.Parameter(torch.zeros(()))
+        tap_mask = torch.zeros(len(WIDTHS), FILTERS, max(WIDTHS), SENTENCE_SIZE)
+        for index, taps in enumerate(TAPS):
+            tap_mask[index, :, taps] = 1
+        self.register_buffer("tap_mask", tap_mask.view_as(self.sentence_filters.weight))
         self.register_buffer("padding", torch.tensor(WIDTHS, dtype=torch.float32) - 1)
 
     def forward(self, sums: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """Take rows already multiplied by `word_filters`. Return margins [B] and each sentence's part [S, B]."""
+        """From rows already multiplied by `word_filters`, to margins [B] and each sentence's part [S, B]."""
         count, reviews, _ = sums.shape
         by_width = sums.view(count, reviews, len(WIDTHS), SENTENCE_SIZE)
-        scale = 1 / (lengths[..., None] + self.padding)
-        sentences = torch.tanh(by_width * scale[..., None] + self.word_bias).mean(dim=2)
+        averages = by_width / (lengths[..., None] + self.padding)[..., None]
+        sentences = torch.tanh(averages + self.word_bias).mean(dim=2)
 
         _, (last_states, _) = self.lstm(sentences)
         reference = last_states.transpose(0, 1).reshape(reviews, FILTERS)
 
-        # "Same" convolutions as matrix products, which onnxruntime runs far faster on so few positions.
         padded = functional.pad(sentences, (0, 0, 0, 0, 1, 2))
-        shifted = [padded[shift : shift + count] for shift in range(4)]
-        windows = (shifted[1:3], shifted[0:3], shifted[0:4])
-        direction = reference * torch.rsqrt((reference * reference).sum(dim=1, keepdim=True) + 1e-12)
-        parts = []
-        for index, (filters, window) in enumerate(zip(self.sentence_filters, windows, strict=True)):
-            positions = functional.leaky_relu(filters(torch.cat(window, dim=2)))
-            norms = torch.rsqrt((positions * positions).sum(dim=2) + 1e-12)
-            attention = torch.softmax((positions * direction).sum(dim=2) * norms, dim=0)
-            parts.append(attention * self._classify(positions, index))
-        evidence = parts[0] + parts[1] + parts[2]
-        return evidence.sum(dim=0) + self._classify(reference, len(WIDTHS)) + self.bias, evidence
+        windows = torch.cat([padded[shift : shift + count] for shift in range(max(WIDTHS))], dim=2)
+        filters = self.sentence_filters.weight * self.tap_mask
+        positions = functional.leaky_relu(
+            functional.linear(windows.flatten(0, 1), filters, self.sentence_filters.bias)
+        ).view(count, reviews, len(WIDTHS), FILTERS)
 
-    def _classify(self, vectors: Tensor, index: int) -> Tensor:
-        """The classifier is linear, so it is applied before the attention's sum, which splits it by sentence."""
-        weights = self.classifier[index]
+        direction = reference * torch.rsqrt((reference * reference).sum(dim=1, keepdim=True) + 1e-12)
+        norms = torch.sqrt((positions * positions).sum(dim=3) + 1e-12)
+        attention = torch.softmax((positions * direction[:, None]).sum(dim=3) / norms, dim=0)
+
+        # The classifier is linear, so it goes before the attention's sum, which splits it by sentence.
+        classifier = self.classifier[None]
         if self.training:  # one dropout mask a review, as on the summed vector
-            weights = functional.dropout(weights.expand(vectors.shape[-2:]), 0.5)
-        return (vectors * weights).sum(dim=-1)
+            classifier = functional.dropout(classifier.expand(reviews, -1, -1), 0.5)
+        evidence = (attention * (positions * classifier[:, :-1]).sum(dim=3)).sum(dim=2)
+        return evidence.sum(dim=0) + (reference * classifier[:, -1]).sum(dim=1) + self.bias, evidence

@@ -19,8 +19,8 @@ _MOST_REVIEWS_SEEN = 300_000  # in one fit: a large corpus needs fewer passes
 
 
 def train_hacnn(
-    corpus: Corpus, vectors: NDArray[np.float32], deceptive: NDArray[np.bool_], splits: list[Split], folder: Path,
-    settings: TrainingSettings, progress: Progress,
+    corpus: Corpus, vectors: NDArray[np.float32], deceptive: NDArray[np.bool_], splits: list[Split],
+    folder: Path, settings: TrainingSettings, progress: Progress,
 ) -> NDArray[np.float64]:  # fmt: skip
     """Write the signal's files, and return the margins of the held-out rows (NaN for the others)."""
     epochs = min(settings.epochs, -(-_MOST_REVIEWS_SEEN // len(deceptive)))

@@ -60,7 +60,7 @@ def _sweep(
         for z in range(np.uint64(k * sentiments), np.uint64((k + 1) * sentiments)):
             factor[z] = topic * (n_mz[z] + mu) / (n_z[z] + v_beta)
 
-    def move(word: int, z: int, step: np.float32) -> None:
+    def move(word: np.uint32, z: np.uint32, step: np.float32) -> None:
         n_wz[word, z] += step
         n_z[z] += step
         n_mz[z] += step

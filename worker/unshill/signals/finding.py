@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 
 class Finding(NamedTuple):
-    """A raw score for each review, higher when more deceptive, and the parts of the text that it came from."""
+    """A raw score for each review, higher when more deceptive, and where in the text it came from."""
 
     margins: NDArray[np.float64]
     token_evidence: NDArray[np.float32] | None = None

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from unshill.branchless import select
 from unshill.kernel import kernel
 from unshill.signals.finding import Finding
 from unshill.text.hashing import EMPTY_HASH, extend, finish
@@ -17,8 +18,14 @@ from unshill.text.tokeniser import MARK, Tokens
 from unshill.text.vocabulary import UNKNOWN, Batch, Vocabulary
 
 FILE = "ngrams.npz"
-FAMILIES = 4  # n-grams that end at each token: the token, the pair, the triple, and the triple's shape
+# The n-grams that end at each token: itself; with the one before; with the one before that; the three in
+# outline, where only common words are spelt out; and itself again if it is in the first or last sentence.
+SINGLE, PAIR, GAPPED, OUTLINE, PLACED = range(5)
+FAMILIES = 5
+NOTHING = 0  # the bucket of a repeat, whose weight and rarity are 0
 WEIGHT, RARITY_SQUARED = range(2)
+_EDGE = np.uint64(0xFFFF)  # stands for the tokens before and after the text
+_COMMON_WORDS = 150
 _SHORTEST_RUN, _LONGEST_RUN = 2, 5
 _LONGEST_SPELLING = 32  # letters of a token that are read
 MOST_LETTER_RUNS = (_LONGEST_RUN - _SHORTEST_RUN + 1) * (_LONGEST_SPELLING + 2)
@@ -32,7 +39,7 @@ class Ngrams:
     ) -> None:
         self._token_table, self._letter_table = token_table, letter_table
         # A known word's letter runs are summed the first time it is met, and looked up from then on.
-        self._spelt = np.zeros((words, 2), np.float32)
+        self._spelt = np.full((words, 2), np.nan, np.float32)
 
     @classmethod
     def load(cls, folder: Path, vocabulary: Vocabulary) -> Self:
@@ -47,29 +54,50 @@ class Ngrams:
 
 
 @kernel
-def token_runs(tokens: Tokens, review: int, buckets: int) -> NDArray[np.uint32]:
-    """The buckets [tokens + 1, FAMILIES] of the n-grams ending at each token, and at the end of the text."""
+def token_runs(tokens: Tokens, rows: NDArray[np.int32], review: int, buckets: int) -> NDArray[np.uint32]:
+    """The buckets [FAMILIES, tokens + 1] of the n-grams ending at each token, and at the end of the text."""
     first, last = tokens.review_tokens[review], tokens.review_tokens[review + 1]
-    hashes, shapes = np.full(last - first + 3, EMPTY_HASH), np.full(last - first + 3, EMPTY_HASH)
-    kinds, cases = tokens.kinds[first:last], tokens.cases[first:last]
+    hashes, outlines = np.full(last - first + 3, _EDGE), np.full(last - first + 3, _EDGE)
+    kinds, cases, own_rows = tokens.kinds[first:last], tokens.cases[first:last], rows[first:last]
     for position, value in enumerate(tokens.hashes[first:last]):
+        is_spelt = (kinds[position] == MARK) | (
+            (own_rows[position] != UNKNOWN) & (own_rows[position] < _COMMON_WORDS)
+        )
         hashes[position + 2] = value
-        shapes[position + 2] = (
-            value if kinds[position] == MARK else np.uint64(4 * kinds[position] + cases[position])
-        )
-    runs = np.empty((last - first + 1, FAMILIES), np.uint32)
-    mask = np.uint64(buckets - 1)
-    for position in range(len(runs)):
+        outlines[position + 2] = select(is_spelt, value, np.uint64(4 * kinds[position] + cases[position]))
+    sentences = tokens.sentence_tokens[
+        tokens.review_sentences[review] : tokens.review_sentences[review + 1] + 1
+    ]
+    opening_end, closing_start = (
+        sentences[min(1, len(sentences) - 1)] - first,
+        sentences[-min(2, len(sentences))] - first,
+    )
+    runs, mask = np.empty((FAMILIES, last - first + 1), np.uint32), np.uint64(buckets - 1)
+    for position in range(last - first + 1):
         single = extend(EMPTY_HASH, hashes[position + 2])
-        pair = extend(single, hashes[position + 1])
-        shape = extend(
-            extend(extend(np.uint64(1), shapes[position + 2]), shapes[position + 1]), shapes[position]
-        )
-        runs[position, 0] = finish(single) & mask
-        runs[position, 1] = finish(pair) & mask
-        runs[position, 2] = finish(extend(pair, hashes[position])) & mask
-        runs[position, 3] = finish(shape) & mask
+        outline = extend(extend(np.uint64(OUTLINE), outlines[position + 2]), outlines[position + 1])
+        is_opening = position < opening_end
+        placed = finish(extend(single, np.uint64(is_opening))) & mask
+        runs[SINGLE, position] = finish(single) & mask
+        runs[PAIR, position] = finish(extend(single, hashes[position + 1])) & mask
+        runs[GAPPED, position] = finish(extend(extend(single, np.uint64(GAPPED)), hashes[position])) & mask
+        runs[OUTLINE, position] = finish(extend(outline, outlines[position])) & mask
+        runs[PLACED, position] = placed * np.uint64(is_opening | (position >= closing_start))
+    _drop_repeats(runs.ravel())
     return runs
+
+
+@kernel
+def _drop_repeats(runs: NDArray[np.uint32]) -> None:
+    """By a bit for each bucket's remainder, which also takes up to 1 n-gram in 128 for a repeat by chance."""
+    words = 1
+    while words < len(runs):
+        words *= 2
+    seen, mask = np.zeros(words, np.uint64), np.uint64(words - 1)
+    for index, bucket in enumerate(runs):
+        word, bit = np.uint64(bucket >> 6) & mask, np.uint64(1) << np.uint64(bucket & 63)
+        runs[index] = select(seen[word] & bit != 0, np.uint32(NOTHING), bucket)
+        seen[word] |= bit
 
 
 @kernel
@@ -91,35 +119,14 @@ def letter_runs(tokens: Tokens, token: int, buckets: int, runs: NDArray[np.uint3
 
 
 @kernel
-def shares(runs: NDArray[np.uint32]) -> NDArray[np.float32]:
-    """One over the times that each bucket occurs, so that its occurrences add up to one."""
-    size = 64
-    while size < 4 * runs.size:
-        size *= 2
-    mask = np.uint32(size - 1)
-    keys, counts = np.zeros(size, np.uint32), np.zeros(size, np.uint32)
-    slots = np.empty(runs.size, np.uint32)
-    for index, bucket in enumerate(runs.ravel()):
-        slot = bucket & mask
-        while (counts[slot] != 0) & (keys[slot] != bucket):
-            slot = (slot + np.uint32(1)) & mask
-        keys[slot], slots[index] = bucket, slot
-        counts[slot] += 1
-    result = np.empty(runs.size, np.float32)
-    for index, slot in enumerate(slots):
-        result[index] = np.float32(1) / np.float32(counts[slot])
-    return result.reshape(-1, FAMILIES)
-
-
-@kernel
 def _spell(
     tokens: Tokens, token: int, table: NDArray[np.float32], runs: NDArray[np.uint32]
-) -> tuple[float, float]:
+) -> tuple[np.float32, np.float32]:
     weight = rarity = np.float32(0)
     for index in range(letter_runs(tokens, token, len(table), runs)):
         weight += table[runs[index], WEIGHT]
         rarity += table[runs[index], RARITY_SQUARED]
-    return weight, rarity  # type: ignore[return-value]
+    return weight, rarity
 
 
 @kernel
@@ -135,33 +142,18 @@ def _score(
     scratch = np.empty(MOST_LETTER_RUNS, np.uint32)
     for review in range(len(margins)):
         first, last = tokens.review_tokens[review], tokens.review_tokens[review + 1]
-        runs = token_runs(tokens, review, len(token_table))
-        share = shares(runs)
-        # Two spare places in front take the part of an n-gram that lies before the text.
-        from_tokens, token_norm = np.zeros(len(runs) + 2, np.float32), 1e-9
-        for position in range(len(runs)):
-            rarity = np.float32(0)
-            for family in range(FAMILIES):
-                rarity += share[position, family] * token_table[runs[position, family], RARITY_SQUARED]
-                share[position, family] *= token_table[runs[position, family], WEIGHT] if family else 1
-            token_norm += rarity
-            triples = (share[position, 2] + share[position, 3]) / np.float32(3)
-            pair = share[position, 1] / np.float32(2)
-            from_tokens[position] += triples
-            from_tokens[position + 1] += triples + pair
-            from_tokens[position + 2] = (
-                triples + pair + share[position, 0] * token_table[runs[position, 0], WEIGHT]
-            )
+        runs = token_runs(tokens, rows, review, len(token_table))
+        from_tokens, token_norm = _weigh(runs, token_table)
         from_letters, letter_norm = np.empty(last - first, np.float32), 1e-9
         for position, row in enumerate(rows[first:last]):
-            if spelt[row, RARITY_SQUARED] == 0:
+            weight, rarity_squared = spelt[row, WEIGHT], spelt[row, RARITY_SQUARED]
+            if np.isnan(weight + rarity_squared):
                 weight, rarity_squared = _spell(tokens, first + position, letter_table, scratch)
                 if row != UNKNOWN:
                     spelt[row, WEIGHT], spelt[row, RARITY_SQUARED] = weight, rarity_squared
-            else:
-                weight, rarity_squared = spelt[row, WEIGHT], spelt[row, RARITY_SQUARED]
-            from_letters[position] = share[position, 0] * weight
-            letter_norm += share[position, 0] * rarity_squared
+            is_first = np.float32(runs[SINGLE, position] != NOTHING)
+            from_letters[position] = is_first * weight
+            letter_norm += is_first * rarity_squared
         token_scale, letter_scale = token_norm**-0.5, letter_norm**-0.5
         margin = token_scale * (from_tokens[0] + from_tokens[1] + from_tokens[-1])
         for position in range(last - first):
@@ -170,3 +162,22 @@ def _score(
             margin += part
         margins[review] = margin
     return margins, evidence
+
+
+@kernel
+def _weigh(runs: NDArray[np.uint32], table: NDArray[np.float32]) -> tuple[NDArray[np.float32], float]:
+    """Σ r², and the weights shared out among each n-gram's tokens, after two places for the text's start."""
+    weights, norm = np.empty(runs.shape, np.float32), 1e-9
+    flat = weights.ravel()
+    # Nothing else happens in this loop, so that many of its cache misses are in flight at once.
+    for index, bucket in enumerate(runs.ravel()):
+        flat[index] = table[bucket, WEIGHT]
+        norm += table[bucket, RARITY_SQUARED]
+    parts = np.zeros(runs.shape[1] + 2, np.float32)
+    for position in range(runs.shape[1]):
+        pair, gapped = weights[PAIR, position] / np.float32(2), weights[GAPPED, position] / np.float32(2)
+        outline = weights[OUTLINE, position] / np.float32(3)
+        parts[position] += outline + gapped
+        parts[position + 1] += outline + pair
+        parts[position + 2] = outline + gapped + pair + weights[SINGLE, position] + weights[PLACED, position]
+    return parts, norm

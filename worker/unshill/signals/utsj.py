@@ -1,4 +1,4 @@
-"""UTSJ (Dong et al.): fold a review into the trained topics and sentiments, and ask a forest about the result."""
+"""UTSJ (Dong et al.): fold a review into the trained topics and sentiments, and ask a forest."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The 64-bit hashes of tokens and n-grams. Bundles and stored history depend on them, so they never change."""
+"""64-bit hashes of tokens and n-grams. Bundles and stored history depend on them, so they never change."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Blank out HTML tags and decode entities without moving any other character, so quotes keep their offsets."""
+"""Blank out HTML tags and decode entities and move no other character, so quotes keep their offsets."""
 
 import html
 import html.entities

@@ -16,7 +16,7 @@ def review_texts(reviews: Sequence[Review]) -> list[str]:
 
 
 def quote(review: Review, start: int, end: int) -> list[str]:
-    """The passage at these offsets of the scored text: in two parts if it runs from the title into the text."""
+    """The passage at these offsets of the scored text: in two parts if it spans title and text."""
     title, text = review.title, review.text or ""
     if not title:
         return [text[start:end]]

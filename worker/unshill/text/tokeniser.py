@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from unshill.branchless import select
 from unshill.kernel import kernel
 from unshill.text import characters
 from unshill.text.characters import CAPITAL, CLASS_SHIFT, CODE_POINT, CONTINUES, DIGIT, FULL_STOP, LETTER
@@ -51,65 +52,59 @@ def tokenise(texts: Sequence[str]) -> Tokens:
 def _tokenise(
     codes: NDArray[np.uint32], lengths: NDArray[np.int64], folds: NDArray[np.uint32], room: int
 ) -> Tokens:
-    classes = np.empty(room, np.uint8)
+    """Word lengths defeat branch prediction, so every character writes every array.
+
+    `classes`, `starts` and `token_letters` are written for the token that may start next. `ends`, `hashes`
+    and `capitals` are written for the token in hand, and so lie one place to the right.
+    """
+    classes, capitals = np.empty(room + 1, np.uint8), np.empty(room + 1, np.uint8)
     starts, ends = np.empty(room + 1, np.int32), np.empty(room + 1, np.int32)
-    entries = np.empty(room + 1, np.uint32)
-    token_letters = np.empty(room + 1, np.int64)
+    hashes, token_letters = np.empty(room + 1, np.uint64), np.empty(room + 1, np.int64)
+    letters = np.empty(room + 1, np.uint32)
     review_tokens = np.zeros(len(lengths) + 1, np.int64)
-    tokens = letters = first = 0
+    token = letter = state = np.uint64(0)
+    first = end = upper = 0
     for review, length in enumerate(lengths):
         previous = characters.SPACE
         for position, code in enumerate(codes[first : first + length]):
-            for row in range(characters.LONGEST_FOLD):
+            row, entry = np.uint64(0), np.uint32(CONTINUES)
+            while entry & CONTINUES:
                 entry = folds[row, code]
-                kind = entry >> CLASS_SHIFT
-                if kind > characters.SPACE:
-                    if kind != previous or kind > DIGIT:
-                        classes[tokens], starts[tokens], token_letters[tokens] = kind, position, letters
-                        tokens += 1
-                    ends[tokens - 1] = position + 1
-                    entries[letters] = entry
-                    letters += 1
-                if kind != characters.IGNORED:
-                    previous = kind
-                if not entry & CONTINUES:
-                    break
+                row += np.uint64(1)
+                kind = int(entry >> CLASS_SHIFT)
+                is_solid = kind > characters.SPACE
+                is_start = is_solid & ((kind != previous) | (kind > DIGIT))
+                classes[token], starts[token], token_letters[token] = kind, position, letter
+                letters[letter] = entry & CODE_POINT
+                token += np.uint64(is_start)
+                letter += np.uint64(is_solid)
+                state = select(
+                    is_solid, extend(select(is_start, EMPTY_HASH, state), entry & CODE_POINT), state
+                )
+                upper = select(is_start, 0, upper) + (is_solid & (entry & CAPITAL != 0))
+                end = select(is_solid, position + 1, end)
+                hashes[token], capitals[token], ends[token] = state, min(upper, UPPER_CASE), end
+                previous = select(kind == characters.IGNORED, previous, kind)
         first += length
-        review_tokens[review + 1] = tokens
-    token_letters[tokens] = letters
-    classes, entries, token_letters = classes[:tokens], entries[:letters], token_letters[: tokens + 1]
-    hashes, kinds, cases = _describe(classes, entries, token_letters)
-    sentence_tokens, review_sentences = _sentences(classes, entries, token_letters, review_tokens)
+        review_tokens[review + 1] = token
+    count = int(review_tokens[-1])
+    token_letters[count] = letter
+    classes, hashes, kinds = classes[:count], hashes[1 : count + 1], np.empty(count, np.uint8)
+    for index in range(count):
+        hashes[index] = finish(hashes[index])
+        kinds[index] = NUMBER * (classes[index] == DIGIT) + MARK * (classes[index] >= characters.SYMBOL)
+    sentence_tokens, review_sentences = _sentences(classes, letters, token_letters, review_tokens)
     return Tokens(
-        hashes, kinds, cases, starts[:tokens], ends[:tokens], entries,
-        token_letters, review_tokens, sentence_tokens, review_sentences,
+        hashes, kinds, capitals[1 : count + 1], starts[:count], ends[1 : count + 1], letters[:letter],
+        token_letters[: count + 1], review_tokens, sentence_tokens, review_sentences,
     )  # fmt: skip
-
-
-@kernel
-def _describe(
-    classes: NDArray[np.uint8], entries: NDArray[np.uint32], token_letters: NDArray[np.int64]
-) -> tuple[NDArray[np.uint64], NDArray[np.uint8], NDArray[np.uint8]]:
-    """Return each token's hash, kind and case, and strip `entries` down to code points."""
-    hashes = np.empty(len(classes), np.uint64)
-    kinds, cases = np.empty(len(classes), np.uint8), np.empty(len(classes), np.uint8)
-    for token, kind in enumerate(classes):
-        state, capitals = EMPTY_HASH, 0
-        for letter in range(np.uint64(token_letters[token]), np.uint64(token_letters[token + 1])):
-            capitals += entries[letter] & CAPITAL != 0
-            entries[letter] &= CODE_POINT
-            state = extend(state, entries[letter])
-        hashes[token] = finish(state)
-        kinds[token] = NUMBER if kind == DIGIT else MARK if kind >= characters.SYMBOL else WORD
-        cases[token] = min(capitals, UPPER_CASE)
-    return hashes, kinds, cases
 
 
 @kernel
 def _is_title(letters: NDArray[np.uint32]) -> bool:
     packed = 0
     for letter in letters[:4]:
-        packed = packed << 8 | min(np.int64(letter), 255)
+        packed = packed << 8 | min(int(letter), 255)
     return packed in _TITLES
 
 
