@@ -53,4 +53,4 @@ class Fleet:
     def wait_until_working(self):
         for worker in self.workers:
             worker.wait_ready()
-            wait_for(lambda: worker.metric("unshill_assigned_partitions"), "an assignment")  # noqa: B023
+            wait_for(lambda: worker.metric("unshill_assigned_partitions"), "an assignment", pause=0.5)  # noqa: B023

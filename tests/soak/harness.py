@@ -17,8 +17,8 @@ from tests.support.kafka_topics import Topics
 BATCHES_PER_FAULT = 40
 # So that brokers miss each other, and end abandoned transactions, as quickly as the workers' timeouts run.
 BROKER_PROPERTIES = {
-    "broker.session.timeout.ms": 4000,
-    "broker.heartbeat.interval.ms": 500,
+    "broker.session.timeout.ms": 5000,
+    "broker.heartbeat.interval.ms": 1000,
     "replica.lag.time.max.ms": 5000,
     "transaction.abort.timed.out.transaction.cleanup.interval.ms": 500,
 }
@@ -88,7 +88,7 @@ def _get_busy(topics, traffic, reviews):
     """Send reviews, and return as the workers commit the first of them."""
     before = traffic.records
     traffic.send_until(reviews)
-    wait_for(lambda: _committed(topics) > before, "the workers to start on a burst", pause=0.02)
+    wait_for(lambda: _committed(topics) > before, "the workers to start on a burst", pause=0.05)
 
 
 def _drain(topics, fleet, traffic):
@@ -96,4 +96,4 @@ def _drain(topics, fleet, traffic):
         fleet.check_health()
         return _committed(topics) >= traffic.records
 
-    wait_for(is_drained, "the workers to catch up", pause=0.3)
+    wait_for(is_drained, "the workers to catch up", pause=0.5)

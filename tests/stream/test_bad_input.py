@@ -8,6 +8,7 @@ from tests.support.kafka_broker import wait_for
 from tests.support.kafka_records import BAD_VALUES, RawKey, corrupt
 from tests.support.kafka_session import consume, flags_on, running
 from tests.support.kafka_topics import Topics
+from unshill.stream.client.decompression import MAX_BATCH_BYTES
 from unshill.stream.client.headers import sendable
 
 ROOMY = {"max.message.bytes": str(20 << 20)}
@@ -58,6 +59,14 @@ def test_a_record_that_the_client_cannot_decode_leaves_a_pointer(topics, scorer,
     consume(topics, scorer)
     [headers] = [dict(letter.headers) for letter in topics.read(topics.dead_letter)]
     assert (headers["unshill.cause"], headers["unshill.offset"]) == (b"undecodable", b"0")
+    assert flagged_ids(topics) == ["after"]
+
+
+def test_a_batch_that_decompresses_past_the_limit_is_not_read(topics, scorer, spam):
+    with topics.producer(compression_type="zstd", max_request_size=64 << 20) as producer:
+        producer.send(topics.input, bytes(MAX_BATCH_BYTES), partition=0).get(120)
+    topics.send(spam("after"), partition=0)
+    assert consume(topics, scorer).metric("unshill_dead_letters_total", cause="undecodable") == 1
     assert flagged_ids(topics) == ["after"]
 
 

@@ -27,13 +27,28 @@ def copy_batch(session, topics, batch):
 
 def test_output_that_was_never_committed_is_aborted_and_its_input_read_again(topics):
     topics.send(b"a", b"b", partition=0)
-    with open_session(topics) as session:
+    with open_session(topics, batch_size=1) as session:
         poll_records(session)
         session.publish([Message(topics.flagged, b"k", b"lost in a failure")])
         session.close()
         session.open()
         copy_batch(session, topics, poll_records(session))
+        copy_batch(session, topics, poll_records(session))
     assert flagged(topics) == [b"a", b"b"]
+
+
+def test_a_batch_that_fails_is_tried_in_halves_and_quick_commits_restore_its_size(topics):
+    topics.send(*[b"a"] * 14, partition=0)
+    sizes = []
+    with open_session(topics, batch_size=8, transaction_timeout_seconds=600) as session:
+        for commits in (False, False, True, True, True):
+            sizes.append(len((batch := poll_records(session)).records))
+            if commits:
+                copy_batch(session, topics, batch)
+            else:
+                session.close()
+                session.open()
+    assert sizes == [8, 4, 2, 4, 8]
 
 
 def test_a_member_that_was_replaced_while_it_scored_cannot_commit(topics):

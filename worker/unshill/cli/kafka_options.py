@@ -59,6 +59,9 @@ class SettingsCommand(click.Command):
 
 def _option(name: str, field: FieldInfo) -> click.Option:
     default = None if field.is_required() else field.default
+    shown: dict[str, Any] = {}  # To click, a default of None would count as a value for a required option.
+    if default is not None:
+        shown["default"] = ",".join(default) if isinstance(default, tuple) else default
     choices = _choices(field.annotation)
     kind = re.search(r"(file|url|seconds|port|topics|topic|pattern)$", name)
     return click.Option(
@@ -69,11 +72,7 @@ def _option(name: str, field: FieldInfo) -> click.Option:
         metavar=f"[{'|'.join(choices)}]" if choices else kind and kind[0].upper(),
         required=field.is_required(),
         help=field.description,
-        **(
-            {}
-            if default is None
-            else {"default": ",".join(default) if isinstance(default, tuple) else default}
-        ),
+        **shown,
     )
 
 

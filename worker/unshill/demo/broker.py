@@ -19,7 +19,10 @@ def embedded_broker(model: str) -> Iterator[tuple[WorkerSettings, Clients]]:
     with Producer({"test.mock.num.brokers": 1, "log_level": 0}) as host:
         [broker] = host.list_topics(timeout=_TIMEOUT_SECONDS).brokers.values()
         settings = WorkerSettings(
-            model=model, bootstrap_servers=(f"{broker.host}:{broker.port}",), delivery="at-least-once"
+            model=model,
+            bootstrap_servers=(f"{broker.host}:{broker.port}",),
+            delivery="at-least-once",
+            audit_rate=0,
         )
         for use in worker_uses(settings):
             host.list_topics(use.topic, _TIMEOUT_SECONDS)  # Asking for a topic makes it.

@@ -16,6 +16,7 @@ from unshill.stream.settings import TopicSettings
 
 POLL_MS = 250
 PRODUCER_BATCH_BYTES = 128 << 10
+_LINGER_MS = 100  # `deliver` flushes, so this only keeps a batch's messages together.
 
 
 class Clients:
@@ -59,8 +60,8 @@ class Clients:
             "compression_type": None if codec == "none" else codec,
             "batch_size": PRODUCER_BATCH_BYTES,
             "max_request_size": 64 << 20,  # The topic's own limit decides.
-            "linger_ms": 100,  # `deliver` flushes, so this only keeps a batch's messages together.
-            "request_timeout_ms": min(timeout_ms // 2, 30_000),
+            "linger_ms": _LINGER_MS,
+            "request_timeout_ms": min(timeout_ms - _LINGER_MS, 30_000),
             "delivery_timeout_ms": timeout_ms,
             "max_block_ms": self._connect_ms,
             "retry_backoff_ms": 5,  # Slept whenever a transaction begins before the last one's markers land.

@@ -41,7 +41,7 @@ def reject(record: ConsumerRecord, cause: str, error: str) -> Rejection:
 
 def parse(batch: Batch, reader: EventReader) -> Parsed:
     """Each record ends up in exactly one of the three. Only a failure of the schema registry raises."""
-    error = "its batch failed its checksum or could not be decompressed"
+    error = "its batch failed its checksum, or does not decompress within 32 MiB"
     parsed = Parsed(
         rejections=[Rejection(source, None, "undecodable", error) for source in batch.undecodable]
     )

@@ -4,7 +4,7 @@ import logging
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from time import monotonic
+from time import monotonic, sleep
 
 from kafka import TopicPartition
 from kafka.errors import KafkaTimeoutError
@@ -20,6 +20,7 @@ from unshill.stream.topics import Use, check_topics, input_pattern, matching_use
 
 log = logging.getLogger(__name__)
 
+RETRY_SECONDS = 0.5
 _LEAST_MESSAGE_BYTES = 1000
 
 
@@ -38,6 +39,7 @@ class Session:
         self._is_transactional = settings.delivery == "exactly-once"
         self._transactional_id = f"{settings.group_id}-{uuid.uuid4().hex}"
         self._limits_cap = 1 << 30
+        self._batch_size, self._records_in_hand, self._published_at = settings.batch_size, 0, 0.0
         self._consumer: Consumer | None = None
         self._producer: Producer | None = None
         self._in_touch_at = monotonic()
@@ -49,7 +51,21 @@ class Session:
         return self._consumer is not None
 
     def open(self) -> None:
-        """Check the topics, settle this process's last transaction, and subscribe."""
+        """Check the topics, settle this process's last transaction, and subscribe.
+
+        A failure that may pass is tried again until the connect timeout.
+        """
+        deadline = monotonic() + self._settings.connect_timeout_seconds
+        while True:
+            try:
+                return self._open()
+            except OutageError:
+                self.close()
+                if monotonic() >= deadline:
+                    raise
+                sleep(RETRY_SECONDS)
+
+    def _open(self) -> None:
         with self._waiting(connects=5), self._clients.admin() as admin:
             check_topics(admin, self._uses + (matching_uses(admin, self._pattern) if self._pattern else []))
             limits = max_message_bytes(admin, (use.topic for use in self._uses if use.operation == "WRITE"))
@@ -62,20 +78,20 @@ class Session:
         """Return the records that have arrived, waiting briefly if there are none."""
         assert self._consumer
         with self._waiting(connects=1):
-            batch = self._consumer.next_batch(POLL_MS)
+            batch = self._consumer.next_batch(POLL_MS, self._batch_size)
+        longest_rebalance = self._health.stall_seconds + self._settings.session_timeout_seconds
         if not self._consumer.is_adrift():
             self._in_touch_at = monotonic()
-        elif (
-            monotonic() - self._in_touch_at
-            > self._health.stall_seconds + self._settings.session_timeout_seconds
-        ):
-            # Longer than any rebalance. The brokers may have moved, and only a new client looks them up.
+        elif monotonic() - self._in_touch_at > longest_rebalance:
+            # The brokers may have moved, and only a new client looks them up.
             raise OutageError("out of touch with the consumer group")
+        self._records_in_hand = len(batch.records) if batch else 0
         return batch
 
     def publish(self, messages: Sequence[Message]) -> None:
         """Open the transaction, and return once the brokers hold every message."""
         assert self._producer
+        self._published_at = monotonic()
         with self._waiting(deliveries=2):
             if self._is_transactional:
                 self._producer.begin_transaction()
@@ -90,6 +106,9 @@ class Session:
                 self._producer.commit_with(batch.offsets, batch.member)
             else:
                 self._consumer.commit(batch.offsets, int(self._settings.transaction_timeout_seconds * 1000))
+        self._records_in_hand = 0
+        if monotonic() - self._published_at < self._settings.transaction_timeout_seconds / 4:
+            self._batch_size = min(2 * self._batch_size, self._settings.batch_size)
 
     def has_reached(self, ends: Mapping[TopicPartition, int]) -> bool:
         """Whether it is in the group, and has read each of its partitions up to these offsets."""
@@ -106,14 +125,15 @@ class Session:
 
     def close(self) -> None:
         """Leave the group. An open transaction is aborted by the next `open`, or by its timeout."""
+        if self._records_in_hand:
+            # A slow or throttling broker would time the same batch out for ever. Quick commits undo this.
+            self._batch_size, self._records_in_hand = max(1, self._records_in_hand // 2), 0
         producer, consumer, self._producer, self._consumer = self._producer, self._consumer, None, None
         if producer:
             producer.discard()
         if consumer:
-            with (
-                suppress(ServiceError),
-                self._waiting(connects=2),
-            ):  # If we cannot say goodbye, the session timeout does.
+            # If we cannot say goodbye, the session timeout does.
+            with suppress(ServiceError), self._waiting(connects=2):
                 consumer.close(autocommit=False, timeout_ms=2000)
 
     @contextmanager
@@ -155,7 +175,6 @@ class Session:
         session_ms = int(self._settings.session_timeout_seconds * 1000)
         self._consumer = self._clients.consumer(
             group_id=self._settings.group_id,
-            max_poll_records=self._settings.batch_size,
             max_poll_bytes=self._settings.batch_bytes,
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=session_ms // 10,

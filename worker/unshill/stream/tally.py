@@ -65,12 +65,12 @@ class Tally:
 
     def _count_reviews(self, assessment: Assessment) -> None:
         scores = assessment.scores[~assessment.abstained]
-        flagged = np.count_nonzero(assessment.flagged)
+        flagged = int(assessment.flagged.sum())
         self._metrics.reviews.labels("flag").inc(flagged)
         self._metrics.reviews.labels("pass").inc(len(scores) - flagged)
         self._metrics.reviews.labels("abstain").inc(len(assessment.scores) - len(scores))
         for index, count in enumerate(np.bincount(assessment.abstentions[assessment.abstained])):
-            self._metrics.abstentions.labels(ABSTENTION_CODES[index]).inc(count)
+            self._metrics.abstentions.labels(ABSTENTION_CODES[index]).inc(int(count))
         self._metrics.scores.observe(scores)
         self._scores.add(scores)
         self._words.add(assessment.words)

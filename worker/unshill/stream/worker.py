@@ -16,14 +16,12 @@ from unshill.stream.lag import LagMonitor
 from unshill.stream.metrics import Metrics
 from unshill.stream.parsing import parse
 from unshill.stream.precision import PrecisionMonitor
-from unshill.stream.session import Session
+from unshill.stream.session import RETRY_SECONDS, Session
 from unshill.stream.settings import WorkerSettings
 from unshill.stream.tally import Tally
 from unshill.stream.topics import worker_uses
 
 log = logging.getLogger(__name__)
-
-RETRY_SECONDS = 0.5
 
 
 class Worker:

@@ -23,7 +23,7 @@ from kafka.errors import (
 )
 from kafka.structs import MemberState
 
-import unshill.stream.client.headers  # noqa: F401
+from unshill.stream.client import decompression, headers  # noqa: F401
 from unshill.stream.client.fetcher import BoundedFetcher
 
 log = logging.getLogger(__name__)
@@ -75,11 +75,11 @@ class Consumer(KafkaConsumer):  # type: ignore[misc]
     def positions(self) -> dict[TopicPartition, OffsetAndMetadata]:
         return dict(self._subscription.all_consumed_offsets())
 
-    def next_batch(self, timeout_ms: int) -> Batch | None:
+    def next_batch(self, timeout_ms: int, max_records: int) -> Batch | None:
         """Poll. Return None if no position has moved, or if this member may no longer commit."""
         if self._manager.refused_login:
             raise self._manager.refused_login
-        batch = self.read(timeout_ms)
+        batch = self.read(timeout_ms, max_records)
         # Taken now, because after a long pause it reads generation -1, which the broker never fences.
         batch.member = self.group_metadata()
         if batch.member.generation_id < 0 or batch.member.state != MemberState.STABLE:
@@ -111,10 +111,10 @@ class Consumer(KafkaConsumer):  # type: ignore[misc]
             for partition in self.assignment()
         )
 
-    def read(self, timeout_ms: int) -> Batch:
+    def read(self, timeout_ms: int, max_records: int | None = None) -> Batch:
         """Poll, and step over what cannot be read. A partition with no position starts at its earliest."""
         try:
-            return Batch(records=list(chain.from_iterable(self.poll(timeout_ms).values())))
+            return Batch(records=list(chain.from_iterable(self.poll(timeout_ms, max_records).values())))
         except NoOffsetForPartitionError as error:
             self.seek_to_beginning(*error.args[0])
         except OffsetOutOfRangeError as error:
@@ -149,7 +149,7 @@ class Consumer(KafkaConsumer):  # type: ignore[misc]
         offset = max(stuck.next_fetch_offset, self.positions()[partition].offset)
         stuck.drain()  # Or else poll() spins on it for ever.
         self.seek(partition, offset + 1)
-        return Source(*partition, offset)
+        return Source(partition.topic, partition.partition, offset)
 
     def _forget_assignment(self) -> None:
         # A partition can go to another member and come back unseen, so no position outlives a rebalance.
