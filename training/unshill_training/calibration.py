@@ -11,9 +11,10 @@ import numpy as np
 from unshill.errors import InputError
 from unshill.manifest import Calibration, Manifest
 from unshill.records import LabelledReview, Review
-from unshill.scorer import Scorer, batches
+from unshill.scorer import Scorer
 from unshill.text.passages import review_texts
 from unshill_training.fingerprints import was_trained_on
+from unshill_training.history.starter import for_starter
 from unshill_training.sealing import seal, staging
 from unshill_training.thresholds import describe_reference, fit_thresholds
 
@@ -30,17 +31,19 @@ class Budget:
 
 
 def calibrate(
-    bundle: Path, reviews: Sequence[Review], out: Path, target: float | Budget | None = None
-) -> Manifest:
-    """Write a copy of `bundle` at `out`. `target` is a false-flag rate or a budget; by default the bundle's rate.
+    bundle: Path, reviews: Sequence[Review], out: Path, target: float | Budget | None = None,
+    export: Sequence[Review] = (),
+) -> Manifest:  # fmt: skip
+    """Write a copy of `bundle` at `out`. `target` is a false-flag rate, by default its own, or a budget.
 
     For a rate, a review counts as truthful unless it is labelled deceptive. For a budget, all of them count.
+    A bundle that uses history replays them among the site's other reviews, `export`.
     """
     scorer = Scorer.load(bundle)
     target = target or scorer.manifest.calibration.false_flag_rate
     with staging(out) as folder:
         seen = was_trained_on(bundle, review_texts(reviews))
-        scores, words, unknown_words = _assess(scorer, reviews)
+        scores, words, unknown_words = _assess(scorer, reviews, export)
         # The model is surer of its training reviews than of any others.
         judged = ~np.isnan(scores) & ~seen
         if isinstance(target, Budget):
@@ -50,13 +53,21 @@ def calibrate(
             counted, basis = judged & ~np.array(fake, bool), "not labelled deceptive"
         if counted.sum() < _FEWEST_REVIEWS:
             raise InputError(
-                f"only {counted.sum():,} of {len(reviews):,} reviews can set a threshold, and {_FEWEST_REVIEWS} are "
-                f"needed: the model was trained on {seen.sum():,}, abstains on {(~judged & ~seen).sum():,}, "
+                f"only {counted.sum():,} of {len(reviews):,} reviews can set a threshold, and "
+                f"{_FEWEST_REVIEWS} are needed: the model was trained on {seen.sum():,}, abstains on "
+                f"{(~judged & ~seen).sum():,}, "
                 f"and {(judged & ~counted).sum():,} are labelled deceptive"
             )
         rate = _rate(target, reviews, judged.sum() / (~seen).sum()) if isinstance(target, Budget) else target
         rows = np.flatnonzero(counted)
-        thresholds, warnings = fit_thresholds([reviews[row] for row in rows], scores[rows], rate)
+        thresholds, warnings = fit_thresholds([reviews[row] for row in rows.tolist()], scores[rows], rate)
+        if scorer.manifest.is_starter:
+            thresholds = for_starter(thresholds)
+        if scorer.uses_history and not export:
+            warnings.append(
+                "With no --history, the reviews were scored as on a new deployment. "
+                "The rate may differ once history has grown."
+            )
         if seen.any():
             warnings.append(f"Left out {seen.sum():,} reviews that the model was trained on.")
         for name in scorer.manifest.checksums:
@@ -72,11 +83,15 @@ def calibrate(
         return seal(folder, scorer.manifest.model_copy(update=changes))
 
 
-def _assess(scorer: Scorer, reviews: Sequence[Review]) -> list[np.ndarray]:
+def _assess(scorer: Scorer, reviews: Sequence[Review], export: Sequence[Review]) -> list[np.ndarray]:
     if not reviews:
         raise InputError("there are no reviews to calibrate on")
-    parts = [(part.scores, part.words, part.unknown_words) for part in map(scorer.assess, batches(reviews))]
-    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+    parts = [
+        (places, part.scores, part.words, part.unknown_words)
+        for places, part in scorer.assess_in_time(reviews, scorer.replay(export, own_labels=True))
+    ]
+    order, *columns = (np.concatenate(column) for column in zip(*parts, strict=True))
+    return [column[np.argsort(order)] for column in columns]
 
 
 def _rate(budget: Budget, reviews: Sequence[Review], judged_share: float) -> float:

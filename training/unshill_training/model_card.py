@@ -1,6 +1,6 @@
 """What a bundle is, how well it did and where it must not be used, for people."""
 
-from unshill.manifest import HeldOut, Manifest
+from unshill.manifest import HeldOut, HistoryRecipe, Manifest
 
 _LIMITS = """\
 - A flag is a lead for a moderator, not proof that a review is fake.
@@ -8,6 +8,16 @@ _LIMITS = """\
   does not hold until `unshill calibrate` has been run, and it may catch very little.
 - It has learnt its labels, with their mistakes and biases.
 - The vocabulary holds every word that two or more training reviews share, names included."""
+_STARTER = (
+    "This is a starter bundle. It learnt from no labels and flags only copies and bursts, so its accuracy is "
+    "unknown. Its score ranks reviews, and is not a probability."
+)
+_RULES = {
+    "copies": "earlier copies of the text",
+    "surge": "times the usual reviews in a day",
+    "hour": "earlier reviews in an hour",
+    "day": "earlier reviews in a day",
+}
 
 
 def held_out_figures(held_out: HeldOut) -> dict[str, str]:
@@ -34,6 +44,13 @@ def threshold_figures(manifest: Manifest) -> dict[str, str]:
     }
 
 
+def rule_figures(history: HistoryRecipe) -> dict[str, str]:
+    return {
+        ascii(name)[1:-1]: f"{least:g} {_RULES[name.rpartition('_')[2]]}"
+        for name, least in history.rules.items()
+    }
+
+
 def model_card(manifest: Manifest) -> str:
     calibration = manifest.calibration
     origin = (
@@ -43,20 +60,39 @@ def model_card(manifest: Manifest) -> str:
         f"# Unshill bundle {manifest.name}",
         f"Flags deceptive reviews from the signals {', '.join(manifest.signals)}. "
         f"Trained on {manifest.training_reviews:,} reviews.",
-        "## Held-out figures",
-        "Each review was scored by signals that had seen neither it nor a copy of it. The combiner and the "
-        "thresholds of training were fitted on these same scores, so confirm them with `unshill evaluate`.",
-        _table(held_out_figures(manifest.held_out)),
+        *_held_out_section(manifest.held_out),
         "## Thresholds",
         f"Set for a rate of {100 * calibration.false_flag_rate:.3g}% on {calibration.basis}.{origin}",
         *(f"**Warning.** {_as_text(warning)}" for warning in calibration.warnings),
         _table(threshold_figures(manifest)),
+        *_history_section(manifest.history),
         "## Limits",
         _LIMITS,
         "## Settings",
         _table({name: str(value) for name, value in manifest.settings.items()}),
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def _held_out_section(held_out: HeldOut | None) -> list[str]:
+    if not held_out:
+        return [_STARTER]
+    return [
+        "## Held-out figures",
+        "Each review was scored by signals that had seen neither it nor a copy of it. The combiner and the "
+        "thresholds of training were fitted on these same scores, so confirm them with `unshill evaluate`.",
+        _table(held_out_figures(held_out)),
+    ]
+
+
+def _history_section(history: HistoryRecipe | None) -> list[str]:
+    if not history:
+        return []
+    return [
+        "## History",
+        "A worker needs the history topics and key for this bundle. These are flagged by rule:",
+        _table(rule_figures(history)),
+    ]
 
 
 def _table(rows: dict[str, str]) -> str:

@@ -12,9 +12,10 @@ _MESSAGES = {
     "no_text": "The review has no words to judge.",
     "too_short": f"The review has fewer than {FEWEST_WORDS} words, which is too few to judge.",
     "unfamiliar_language": "The model knows too few of this review's words. It may be in another language.",
+    "no_history": "This model reads no text, and has too little history of this reviewer and product.",
 }
 ABSTENTION_CODES = tuple(_MESSAGES)
-_NO_TEXT, _TOO_SHORT, _UNFAMILIAR = range(len(ABSTENTION_CODES))
+_NO_TEXT, _TOO_SHORT, _UNFAMILIAR, NO_HISTORY = range(len(ABSTENTION_CODES))
 
 
 def abstentions(

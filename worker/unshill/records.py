@@ -1,6 +1,7 @@
 """What goes into the scorer and what comes out of it."""
 
 from datetime import UTC, datetime
+from operator import not_
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -64,6 +65,16 @@ class LabelledReview(Review):
     labelled_at: Moment | None = None
 
 
+class ModeratorLabel(BaseModel):
+    """A message on the labels topic. The latest label of a review wins."""
+
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    review_id: Id
+    label: Label
+    labelled_at: Moment | None = Field(None, description="By default, the Kafka record's timestamp.")
+
+
 class Reason(BaseModel):
     """Why a review was flagged, or why the model abstained."""
 
@@ -82,6 +93,15 @@ class Verdict(BaseModel):
     signals: dict[str, float] = Field(description="Each signal's own score from 0 to 1, where it has one.")
     reasons: list[Reason]
     model: str = Field(description="The name of the bundle that judged.")
+    group_id: str | None = Field(
+        None, exclude_if=not_, description="On a flag: the group of copies, or the burst, that it belongs to."
+    )
+    related: list[str | int] | None = Field(
+        None, exclude_if=not_, description="The ids of that group's latest earlier reviews, flagged or not."
+    )
+    history: dict[str, float] | None = Field(
+        None, exclude_if=not_, description="The history features that it was scored on, where they are known."
+    )
 
 
 def describe_invalid(error: ValidationError) -> str:

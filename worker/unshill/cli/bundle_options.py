@@ -35,16 +35,18 @@ out_option = click.option(
 
 def show_bundle(manifest: Manifest, out: Path) -> None:
     """The closing summary. Held-out figures belong to training's thresholds, so calibration shows none."""
-    from unshill_training.model_card import held_out_figures, threshold_figures
+    from unshill_training.model_card import held_out_figures, rule_figures, threshold_figures
 
     calibration = manifest.calibration
     click.echo(f"Wrote bundle {manifest.name} to {out}")
-    if not calibration.calibrated_from:
+    if manifest.held_out and not calibration.calibrated_from:
         _show("Held-out figures", held_out_figures(manifest.held_out))
     _show(
         f"For a rate of {100 * calibration.false_flag_rate:.3g}% on {calibration.basis}",
         threshold_figures(manifest),
     )
+    if manifest.history:
+        _show("Flagged by rule, from", rule_figures(manifest.history))
     for warning in calibration.warnings:
         say(f"Warning: {warning}")
 

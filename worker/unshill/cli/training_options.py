@@ -26,6 +26,19 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "What HACNN starts from: a word2vec or GloVe file, a Hugging Face model to distil, or "
         "'none'. Default: sentence-transformers/all-MiniLM-L6-v2.",
     },
+    "history_signal": {
+        "type": click.Choice(["auto", "on", "off"]),
+        "default": "auto",
+        "help": "Whether to learn from earlier reviews too. auto does if most reviews have a user_id and a "
+        "date, or an id and no text.",
+    },
+    "links": {
+        "metavar": "FIELDS",
+        "callback": lambda _, __, given: tuple(
+            dict.fromkeys(filter(None, map(str.strip, (given or "").split(","))))
+        ),
+        "help": "Further id fields for history to follow, comma-separated, such as seller_id,device.id.",
+    },
 }
 TRAINING_OPTIONS = frozenset(_OPTIONS)
 

@@ -24,15 +24,25 @@ from unshill.history.signatures import VALUES
 from unshill.history.tables import LABELS_BY_DATE, OLDEST, Tables
 from unshill.kernel import kernel
 
-# Bits of `Tables.marks` for the user. Those for the product are these shifted by PRODUCT_SHIFT.
-KNOWN, NEW, HURRIED, PRODUCT_SHIFT = 1, 2, 4, 3
+type Features = NDArray[np.float32]  # [reviews, names]
 
-OWN = ("rating", "verified", "product_rank")
+# Bits of `Tables.marks` for the user. Those for the product are these shifted by PRODUCT_SHIFT.
+KNOWN, NEW, PRODUCT_SHIFT = 1, 2, 2
+
+OWN = (
+    "rating",
+    "verified",
+    "product_rank",
+    "product_newcomers",
+    "product_since",
+    "product_age",
+    "product_pace",
+)
 COPY = ("copies", "copy_accounts", "copy_similarity", "copy_deceptive")
-SITE = ("site_new_users", "site_hurried_users", "site_new_products", "site_hurried_products")
+SITE = ("site_new_users", "site_new_products", "site_reviews", "site_hours")
 RATINGS = (
     "reviews", "mean", "spread", "distance", "swing", "extreme", "agreeing", "verified",
-    "new", "new_lately", "new_agreeing", "experience",
+    "new", "new_lately", "new_agreeing", "experience", "regulars_distance",
 )  # fmt: skip
 TIMES = ("hour", "day", "week", "month", "new_day", "new_week", "days_idle", "days_active", "surge")
 LABELS = ("labelled", "deceptive", "truthful", "deceptive_share", "deceptive_lately", "deceptive_agreeing")
@@ -43,7 +53,7 @@ FIRST_SITE = FIRST_COPY + len(COPY)
 FIRST_STATISTIC = FIRST_SITE + len(SITE)
 WIDTH, _FIRST_TIME, _FIRST_LABEL = len(STATISTICS), len(RATINGS), len(RATINGS) + len(TIMES)
 
-SITE_WINDOW = 1_024
+SITE_WINDOW, PACE_WINDOW = 1_024, 512
 LONGEST_WALK = 192
 _OLDER = 64  # the walk ends at this many reviews from outside the last day
 _LATELY = 10
@@ -78,7 +88,8 @@ def gap(own: np.void, other: np.void) -> int:
     """Seconds from the other review to this one. Negative if it is dated later, or either has no date."""
     if not own["flags"] & other["flags"] & DATED:
         return _NO_GAP
-    return np.int64(own["time"]) - np.int64(other["time"])  # type: ignore[return-value]
+    seconds: int = np.int64(own["time"]) - other["time"]
+    return seconds
 
 
 @kernel
@@ -90,8 +101,8 @@ def measure(tables: Tables, row: int, past: NDArray[np.int32], out: NDArray[np.f
     if own["flags"] & (VERIFIED | UNVERIFIED):
         out[1] = own["flags"] & VERIFIED != 0
     if tables.marks[row] >> PRODUCT_SHIFT & KNOWN:
-        out[2] = own["product_rank"]
-    _site(tables.marks[max(tables.state[OLDEST], row - SITE_WINDOW) : row], out[FIRST_SITE:])
+        _product_life(own, out[2:])
+    _site(tables, row, out[FIRST_SITE:])
     for column in range(USER, tables.keys.shape[1]):
         if tables.keys[row, column]:
             rows, first = past[: walk(tables, row, column, past)], FIRST_STATISTIC + (column - USER) * WIDTH
@@ -118,39 +129,51 @@ def measure_copies(
 @kernel
 def label_seen(own: np.void, other: np.void, by_date: int) -> int:
     """The other review's label, if this one may know it."""
-    return 0 if by_date and other["labelled_at"] > own["time"] else other["label"]  # type: ignore[no-any-return]
+    return 0 if by_date and other["labelled_at"] > own["time"] else other["label"]
 
 
 @kernel
-def _site(marks: NDArray[np.uint8], out: NDArray[np.float32]) -> None:
-    """Of the site's latest reviews, the shares whose key was new, or had been seen within the hour."""
+def _product_life(own: np.void, out: NDArray[np.float32]) -> None:
+    out[0], out[1] = own["product_rank"], (own["product_new"] + 1) / (own["product_rank"] + 3)
+    if own["flags"] & DATED:
+        age = max(np.int64(own["time"] // DAY) - own["product_since"], 0)
+        out[2], out[3], out[4] = own["product_since"], age, own["product_rank"] / (age + 30)
+
+
+@kernel
+def _site(tables: Tables, row: int, out: NDArray[np.float32]) -> None:
+    """The shares of the site's latest reviews whose key was new, the history's size, and the site's pace."""
+    own, oldest = tables.rows[row], tables.state[OLDEST]
+    marks = tables.marks[max(oldest, row - SITE_WINDOW) : row]
     for side in range(2):
-        shift, known, new, hurried = np.uint8(side * PRODUCT_SHIFT), np.int16(0), np.int16(0), np.int16(0)
+        shift, known, new = np.uint8(side * PRODUCT_SHIFT), np.int16(0), np.int16(0)
         for place in range(len(marks)):
             mark = np.uint8(marks[place] >> shift)
-            known = np.int16(known + (mark & KNOWN != 0))
-            new = np.int16(new + (mark & NEW != 0))
-            hurried = np.int16(hurried + (mark & HURRIED != 0))
-        out[2 * side] = (new + 20) / (known + 20)  # to an empty history, all are new
-        out[2 * side + 1] = hurried / (known + 100)  # and one early burst is not yet a habit
+            known, new = np.int16(known + (mark & KNOWN != 0)), np.int16(new + (mark & NEW != 0))
+        out[side] = (new + 20) / (known + 20)  # to an empty history, all are new
+    out[2] = max(row - oldest, 0)
+    if row - oldest >= PACE_WINDOW and own["time"] % DAY:
+        seconds = gap(own, tables.rows[row - PACE_WINDOW])
+        out[3] = seconds / HOUR if seconds >= 0 else np.nan
 
 
 @kernel
 def _ratings(rows: NDArray[np.void], past: NDArray[np.int32], own: np.void, out: NDArray[np.float32]) -> None:
     rated = rated_lately = extreme = agreeing = verified = checked = new = new_lately = new_agreeing = 0
-    total = total_lately = squares = experience = 0
+    total = total_lately = squares = experience = regulars = total_regulars = 0
     for place, row in enumerate(past):
         other = rows[row]
-        rating, is_new = np.int64(other["rating"]), other["user_rank"] == 0
+        rating, is_new = other["rating"], other["user_rank"] == 0
         agrees = rating == own["rating"]
         agreeing, new, new_agreeing = agreeing + agrees, new + is_new, new_agreeing + (is_new & agrees)
         new_lately += is_new & (place < _LATELY)
-        experience += min(np.int64(other["user_rank"]), 10)
+        experience += min(other["user_rank"], 10)
         verified += other["flags"] & VERIFIED != 0
         checked += other["flags"] & (VERIFIED | UNVERIFIED) != 0
         if rating != NO_RATING:
             rated, total, squares = rated + 1, total + rating, squares + rating * rating
             extreme += (rating <= RATING_UNIT) | (rating >= 5 * RATING_UNIT)
+            regulars, total_regulars = regulars + (not is_new), total_regulars + rating * (not is_new)
             if place < _LATELY:
                 rated_lately, total_lately = rated, total
     count = out[0] = len(past)
@@ -158,6 +181,7 @@ def _ratings(rows: NDArray[np.void], past: NDArray[np.int32], own: np.void, out:
     out[1], out[2] = mean / RATING_UNIT, math.sqrt(abs(squares / rated - mean * mean)) / RATING_UNIT
     if own["rating"] != NO_RATING:
         out[3] = (own["rating"] - mean) / RATING_UNIT
+        out[12] = (own["rating"] - total_regulars / regulars) / RATING_UNIT
     out[4], out[5] = (total_lately / rated_lately - mean) / RATING_UNIT, extreme / rated
     out[6], out[7], out[8] = agreeing / count, verified / checked, new / count
     out[9], out[10] = new_lately / min(count, _LATELY), (new_agreeing + new / count) / (agreeing + 1)

@@ -27,12 +27,12 @@ class Group:
 def copy_group(
     tables: Tables, row: int, signature: NDArray[np.uint16], agreement: int, horizon: int
 ) -> Group:
-    name, *ids = _copies(tables, row, signature, agreement, horizon)
-    return Group(_group_id("copies", name), _decode(*ids))
+    name, ids = _copies(tables, row, signature, agreement, horizon)
+    return Group(_group_id("copies", int(name)), _decode(*ids))
 
 
 def burst_group(tables: Tables, row: int, column: int, kind: str) -> Group:
-    first_day, *ids = _burst(tables, row, column)
+    first_day, ids = _burst(tables, row, column)
     return Group(_group_id(kind, int(tables.keys[row, column]), first_day), _decode(*ids))
 
 
@@ -66,7 +66,7 @@ def _ids(tables: Tables, rows: NDArray[np.int32]) -> _Ids:
 @kernel
 def _copies(
     tables: Tables, row: int, signature: NDArray[np.uint16], agreement: int, horizon: int
-) -> tuple[int, *_Ids]:
+) -> tuple[np.uint64, _Ids]:
     found = np.empty(MOST_COPIES, np.int32)
     found = found[: find_copies(tables, row, signature, agreement, horizon, found)[0]]
     rows = np.empty(len(found), np.int32)
@@ -75,11 +75,11 @@ def _copies(
         while later and rows[later - 1] > tables.texts[text]["row"]:
             rows[later], later = rows[later - 1], later - 1
         rows[later] = tables.texts[text]["row"]
-    return (group_of(tables, row, found), *_ids(tables, rows))  # type: ignore[return-value]
+    return group_of(tables, row, found), _ids(tables, rows)
 
 
 @kernel
-def _burst(tables: Tables, row: int, column: int) -> tuple[int, *_Ids]:
+def _burst(tables: Tables, row: int, column: int) -> tuple[int, _Ids]:
     """The day on which the burst began, and the reviews of the last day that share the key."""
     past, members = np.empty(LONGEST_WALK, np.int32), np.empty(MOST_RELATED, np.int32)
     first, count = row, 0
@@ -88,4 +88,4 @@ def _burst(tables: Tables, row: int, column: int) -> tuple[int, *_Ids]:
             count += 1
             members[-count] = other
             first = other if tables.rows[other]["time"] < tables.rows[first]["time"] else first
-    return (tables.rows[first]["time"] // DAY, *_ids(tables, members[MOST_RELATED - count :]))
+    return tables.rows[first]["time"] // DAY, _ids(tables, members[MOST_RELATED - count :])

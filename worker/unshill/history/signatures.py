@@ -22,7 +22,7 @@ _MULTIPLIERS = np.array([pow(0x9E3779B1, 2 * n + 1, 2**32) for n in range(VALUES
 
 
 def sign(tokens: Tokens) -> tuple[NDArray[np.uint16], NDArray[np.uint32], NDArray[np.uint8]]:
-    """Each review's signature, a digest of all its tokens, and the agreement that makes it a copy (0: none)."""
+    """Each review's signature, a digest of its tokens, and the agreement that makes it a copy (0: none)."""
     return _sign(tokens.hashes, tokens.kinds, tokens.review_tokens)
 
 

@@ -1,8 +1,9 @@
 """The history that a scorer consults."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from unshill.history.groups import Group
 from unshill.history.settings import HistorySettings
 from unshill.history.tables import (
     COUNT,
+    NOWHERE,
     OLDEST,
     ROW,
     TEXT_COUNT,
@@ -26,6 +28,8 @@ from unshill.records import Review
 from unshill.text.passages import review_texts
 from unshill.text.tokeniser import Tokens, tokenise
 
+type Places = NDArray[np.int64]
+
 MOST_EARLY_LABELS = 500_000
 _BATCH = 4_096
 
@@ -36,19 +40,29 @@ class Observation:
 
     features: NDArray[np.float32]  # [reviews, len(names)]
     names: list[str]
+    links: Sequence[str]
     cleared: NDArray[np.bool_]
-    activity: Activity
     _tables: Tables
-    _rows: NDArray[np.int32]
-    _horizons: NDArray[np.int32]
+    _activity: Activity
+    _outcome: updates.Outcome
+    _places: Places  # in the activity and the outcome
 
     def copy_group(self, review: int) -> Group:
-        signature, agreement = self.activity.signatures[review], int(self.activity.facts["agreement"][review])
-        row, horizon = int(self._rows[review]), int(self._horizons[review])
+        place = self._places[review]
+        signature, agreement = self._activity.signatures[place], int(self._activity.facts["agreement"][place])
+        row, horizon = int(self._outcome.rows[place]), int(self._outcome.horizons[place])
         return groups.copy_group(self._tables, row, signature, agreement, horizon)
 
     def burst_group(self, review: int, column: int, kind: str) -> Group:
-        return groups.burst_group(self._tables, int(self._rows[review]), column, kind)
+        return groups.burst_group(self._tables, int(self._outcome.rows[self._places[review]]), column, kind)
+
+
+class Memory(Protocol):
+    """What a scorer needs of a history."""
+
+    def describe(self, reviews: Sequence[Review], tokens: Tokens) -> Activity: ...
+
+    def observe(self, activity: Activity) -> AbstractContextManager[Observation]: ...
 
 
 class History:
@@ -69,7 +83,7 @@ class History:
         tokens = tokenise(review_texts(reviews)) if tokens is None else tokens
         return describe(reviews, tokens, self.hasher, self.settings.links)
 
-    def describe_export(self, reviews: Sequence[Review]) -> Iterator[tuple[NDArray[np.int64], Activity]]:
+    def describe_export(self, reviews: Sequence[Review]) -> Iterator[tuple[Places, Activity]]:
         """Batches in order of time, with their dated labels, each after the places of its reviews."""
         order = np.argsort(written_at(reviews), kind="stable")
         for start in range(0, len(order), _BATCH):
@@ -87,25 +101,25 @@ class History:
     def add(self, activity: Activity) -> None:
         """Remember a batch."""
         self._make_room(activity)
-        self._record(activity, measured=0, keep=True)
+        self._record(activity, np.arange(0), keep=True)
 
     @contextmanager
-    def observe(self, activity: Activity) -> Iterator[Observation]:
-        """Remember a batch, and tell what came before each of its reviews."""
+    def observe(self, activity: Activity, places: Places | None = None) -> Iterator[Observation]:
+        """Remember a batch, and tell what came before each of its reviews, or those at these places."""
         self._make_room(activity)
-        yield self._observation(activity, *self._record(activity, len(activity.facts), keep=True))
+        yield self._record(activity, np.arange(len(activity.facts)) if places is None else places, keep=True)
 
     @contextmanager
     def preview(self, activity: Activity, after: Sequence[Activity] = ()) -> Iterator[Observation]:
         """Tell what `observe` would, had the batches `after` been added. Afterwards nothing has changed."""
         whole = Activity.join([*after, activity]) if after else activity
         self._make_room(whole)
-        state = self.tables.state.copy()
-        features, outcome = self._record(whole, len(activity.facts), keep=False)
+        state, count = self.tables.state.copy(), len(whole.facts)
+        observation = self._record(whole, np.arange(count - len(activity.facts), count), keep=False)
         try:
-            yield self._observation(activity, features, outcome)
+            yield observation
         finally:
-            updates.take_back(self.tables, state, outcome)
+            updates.take_back(self.tables, state, observation._outcome)
 
     def label(self, key: int, label: int, labelled_at: int) -> bool:
         """Note a moderator's decision on the review whose id hashes to `key`. Return whether it is known."""
@@ -133,15 +147,16 @@ class History:
     def _make_room(self, activity: Activity) -> None:
         self.tables = make_room(self.tables, len(activity.facts), len(activity.ids), len(activity.facts))
 
-    def _record(
-        self, activity: Activity, measured: int, keep: bool
-    ) -> tuple[NDArray[np.float32], updates.Outcome]:
+    def _record(self, activity: Activity, places: Places, keep: bool) -> Observation:
         count = len(activity.facts)
-        features = np.full((measured, len(self.names)), np.nan, np.float32)
+        slots = np.full(count, NOWHERE)
+        slots[places] = np.arange(len(places))
+        features = np.full((len(places), len(self.names)), np.nan, np.float32)
         rows, horizons = np.empty(count, np.int32), np.empty(count, np.int32)
         outcome = updates.Outcome(rows, horizons, np.empty(count, np.bool_), np.empty(count, ROW))
-        updates.record(self.tables, self._with_early_labels(activity, keep), features, outcome)
-        return features, outcome
+        updates.record(self.tables, self._with_early_labels(activity, keep), slots, features, outcome)
+        links, cleared = self.settings.links, outcome.cleared[places]
+        return Observation(features, self.names, links, cleared, self.tables, activity, outcome, places)
 
     def _with_early_labels(self, activity: Activity, keep: bool) -> Activity:
         if not self.early_labels:
@@ -152,10 +167,3 @@ class History:
             if early and early[0] >= facts["labelled_at"][review]:
                 facts["labelled_at"][review], facts["label"][review] = early
         return activity._replace(facts=facts)
-
-    def _observation(
-        self, activity: Activity, features: NDArray[np.float32], outcome: updates.Outcome
-    ) -> Observation:
-        own = slice(len(outcome.rows) - len(features), None)
-        rows, horizons, cleared = outcome.rows[own], outcome.horizons[own], outcome.cleared[own]
-        return Observation(features, self.names, cleared, activity, self.tables, rows, horizons)

@@ -1,8 +1,8 @@
 """Fixed-width tables of past reviews, in the order in which they came.
 
-There are no running totals. Each row points to the previous row whose key fell in the same hash bucket, so
-a reviewer's or product's past is a short walk. Editing, erasing or expiring a row therefore needs no other
-change, and a batch is taken back by popping its rows.
+There is no table of reviewers or products. Each row points to the previous row whose key fell in the same
+hash bucket, so a reviewer's or product's past is a short walk. Editing, erasing or expiring a row therefore
+needs no other change, and a batch is taken back by popping its rows.
 """
 
 from typing import NamedTuple
@@ -23,6 +23,8 @@ ROW = np.dtype(
         ("id_start", "<u4"),
         ("rating", "<i2"),
         ("product_rank", "<u2"),  # how many reviews the product had before
+        ("product_new", "<u2"),  # how many of those were their author's first
+        ("product_since", "<u2"),  # the day of its first dated review, or 0
         ("user_rank", "u1"),
         ("flags", "u1"),
         ("label", "u1"),
@@ -62,7 +64,8 @@ def empty_tables(settings: HistorySettings) -> Tables:
     signatures = np.zeros((0, VALUES), np.uint16)
     return Tables(
         state, np.zeros(0, ROW), np.zeros(0, np.uint8), np.zeros((0, columns), np.uint64), links, links,
-        np.zeros(0, np.uint8), np.zeros(0, TEXT), signatures, signatures.view(np.uint32), text_links, text_links,
+        np.zeros(0, np.uint8), np.zeros(0, TEXT), signatures, signatures.view(np.uint32),
+        text_links, text_links,
     )  # fmt: skip
 
 
@@ -88,7 +91,7 @@ def relink(tables: Tables) -> None:
 
 @kernel
 def oldest_text(state: NDArray[np.int64]) -> int:
-    return max(state[TEXT_COUNT] - state[TEXT_CAPACITY], 0)  # type: ignore[no-any-return]
+    return max(state[TEXT_COUNT] - state[TEXT_CAPACITY], 0)
 
 
 @kernel

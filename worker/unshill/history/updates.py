@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from unshill.history import features
 from unshill.history.activity import (
+    DATED,
     DECEPTIVE,
     EDITED,
     PRODUCT,
@@ -18,12 +19,13 @@ from unshill.history.activity import (
     Activity,
 )
 from unshill.history.copies import MOST_COPIES, find_copies, group_of
-from unshill.history.features import HURRIED, KNOWN, LONGEST_WALK, NEW, PRODUCT_SHIFT
-from unshill.history.settings import HOUR
+from unshill.history.features import KNOWN, LONGEST_WALK, NEW, PRODUCT_SHIFT
+from unshill.history.settings import DAY
 from unshill.history.tables import (
     CAPACITY,
     COUNT,
     ID_BYTES,
+    LABELS_BY_DATE,
     NOWHERE,
     OLDEST,
     RETENTION,
@@ -50,13 +52,15 @@ class Outcome(NamedTuple):
 
 
 @kernel
-def record(tables: Tables, batch: Activity, out: NDArray[np.float32], outcome: Outcome) -> None:
-    """Enter a batch, one review at a time, and write the features of its last `len(out)` reviews.
+def record(
+    tables: Tables, batch: Activity, slots: NDArray[np.int64], out: NDArray[np.float32], outcome: Outcome
+) -> None:
+    """Enter a batch, one review at a time. Each review's features go to its slot in `out`, if it has one.
 
     A known review keeps its place and its time. It is judged by what came before it the first time.
     """
     found, past = np.empty(MOST_COPIES, np.int32), np.empty(LONGEST_WALK, np.int32)
-    first_measured, id_start = len(batch.facts) - len(out), 0
+    id_start = 0
     for review in range(len(batch.facts)):
         facts, signature = batch.facts[review], batch.signatures[review]
         row = _known_row(tables, batch.keys[review])
@@ -73,17 +77,19 @@ def record(tables: Tables, batch: Activity, out: NDArray[np.float32], outcome: O
         if facts["label"]:
             set_label(tables.rows[row], facts["label"], facts["labelled_at"])
 
-        measured = review >= first_measured
+        measured = slots[review] != NOWHERE
         if facts["agreement"] and (new_text or measured):
             count, agreed = find_copies(tables, row, signature, facts["agreement"], horizon, found)
             if measured:
-                features.measure_copies(tables, row, found[:count], agreed, out[review - first_measured])
+                features.measure_copies(tables, row, found[:count], agreed, out[slots[review]])
             if new_text:
                 _append_text(tables, row, signature, group_of(tables, row, found[:count]))
         if measured:
-            features.measure(tables, row, past, out[review - first_measured])
+            features.measure(tables, row, past, out[slots[review]])
         outcome.rows[review], outcome.horizons[review] = row, horizon
-        outcome.cleared[review] = tables.rows[row]["label"] == TRUTHFUL
+        # Offline, the label that a review comes with was given after it was judged.
+        is_foreseen = tables.state[LABELS_BY_DATE] and facts["label"]
+        outcome.cleared[review] = tables.rows[row]["label"] == TRUTHFUL and not is_foreseen
 
 
 @kernel
@@ -117,7 +123,7 @@ def set_label(row: np.void, label: int, labelled_at: int) -> None:
 
 @kernel
 def _known_row(tables: Tables, keys: NDArray[np.uint64]) -> int:
-    """An id that comes back with another author or product is another review: files number their rows alike."""
+    """An id that comes back with another author or product is another review: files number rows alike."""
     row = latest(tables, REVIEW, keys[REVIEW])
     if row == NOWHERE or tables.keys[row, USER] != keys[USER] or tables.keys[row, PRODUCT] != keys[PRODUCT]:
         return NOWHERE
@@ -152,9 +158,9 @@ def _append(tables: Tables, keys: NDArray[np.uint64], facts: np.void, review_id:
     row["user_rank"] = 0 if keys[USER] else UNKNOWN_USER_RANK
     if user != NOWHERE:
         row["user_rank"] = min(tables.rows[user]["user_rank"] + 1, 0xFF)
-    row["product_rank"] = 0 if product == NOWHERE else min(tables.rows[product]["product_rank"] + 1, 0xFFFF)
-    user_marks = _marks(tables.rows, place, user) if keys[USER] else 0
-    product_marks = _marks(tables.rows, place, product) if keys[PRODUCT] else 0
+    _carry_product(tables.rows, place, product)
+    user_marks = KNOWN | NEW * (user == NOWHERE) if keys[USER] else 0
+    product_marks = KNOWN | NEW * (product == NOWHERE) if keys[PRODUCT] else 0
     tables.marks[place] = user_marks | product_marks << PRODUCT_SHIFT
 
     link(tables.keys, tables.previous, tables.heads, place)
@@ -163,10 +169,20 @@ def _append(tables: Tables, keys: NDArray[np.uint64], facts: np.void, review_id:
 
 
 @kernel
-def _marks(rows: NDArray[np.void], row: int, last: int) -> int:
-    if last == NOWHERE:
-        return KNOWN | NEW
-    return KNOWN | HURRIED if 0 <= features.gap(rows[row], rows[last]) < HOUR else KNOWN
+def _carry_product(rows: NDArray[np.void], place: int, last: int) -> None:
+    """Hand the product's lifelong figures on from its last review."""
+    row = rows[place]
+    rank = new = since = 0
+    if last != NOWHERE:
+        before = rows[last]
+        rank, new, since = before["product_rank"], before["product_new"], before["product_since"]
+        if rank < 0xFFFF:
+            rank, new = rank + 1, new + (before["user_rank"] == 0)
+        # It takes two reviews in a row to make a product older, so one wrong date does not.
+        since = min(since, max(before["time"], row["time"]) // DAY)
+    if row["flags"] & DATED and not since:
+        since = row["time"] // DAY
+    row["product_rank"], row["product_new"], row["product_since"] = rank, new, since
 
 
 @kernel

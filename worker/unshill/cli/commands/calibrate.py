@@ -8,6 +8,8 @@ import click
 from unshill.cli.bundle_options import FALSE_FLAG_RATE, POSITIVE, out_option, show_bundle
 from unshill.cli.extras import needs_extra
 from unshill.cli.file_options import REVIEW_FILE, labelled_file_options, say
+from unshill.cli.history_option import history_option, read_export
+from unshill.cli.model_option import MODEL, MODEL_HELP
 
 if TYPE_CHECKING:
     from unshill.files import FileOptions
@@ -17,10 +19,10 @@ if TYPE_CHECKING:
 @click.argument("files", nargs=-1, required=True, type=REVIEW_FILE)
 @click.option(
     "--model",
-    type=click.Path(path_type=Path),
+    type=MODEL,
     required=True,
     envvar="UNSHILL_MODEL",
-    help="The bundle's folder.",
+    help=MODEL_HELP,
 )
 @out_option
 @click.option(
@@ -41,10 +43,12 @@ if TYPE_CHECKING:
     envvar="UNSHILL_REVIEWS_PER_DAY",
     help="The site's traffic, where the files are a sample or have no dates.",
 )
+@history_option
 @labelled_file_options
 def command(
     files: tuple[str, ...], model: Path, out: Path, false_flag_rate: float | None,
-    flags_per_day: float | None, reviews_per_day: float | None, reading: FileOptions,
+    flags_per_day: float | None, reviews_per_day: float | None, history: tuple[str, ...],
+    reading: FileOptions,
 ) -> None:  # fmt: skip
     """Set a bundle's thresholds on a site's own reviews.
 
@@ -65,4 +69,5 @@ def command(
         from unshill_training.calibration import Budget, calibrate
 
     target = Budget(flags_per_day, reviews_per_day) if flags_per_day else false_flag_rate
-    show_bundle(calibrate(model, read_partly_labelled(files, reading, say), out, target), out)
+    reviews = read_partly_labelled(files, reading, say)
+    show_bundle(calibrate(model, reviews, out, target, read_export(history, reading)), out)
