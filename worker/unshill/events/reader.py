@@ -26,8 +26,7 @@ class EventReader:
         self, settings: EventSettings, patience_seconds: float = 0, stopping: threading.Event | None = None
     ) -> None:
         self._paths = settings.paths
-        self._fields = [*Review.model_fields, *settings.other_fields()]
-        self._unmapped = [field for field in self._fields if field not in self._paths]
+        self._unmapped = [field for field in Review.model_fields if field not in self._paths]
         registry = Registry(settings, patience_seconds, stopping) if settings.schema_registry_url else None
         self._wire_format = WireFormat(registry)
 
@@ -67,7 +66,7 @@ class EventReader:
         original = self._wire_format.as_json(record).replace(b"\n", b" ").replace(b"\r", b" ")
         if self._is_plain(from_json(original)) or isinstance(review := self.read(record), Skip):
             return b'"review":%b' % original
-        mapped = review.model_dump_json(include=set(self._fields), exclude_unset=True)
+        mapped = review.model_dump_json(include=set(Review.model_fields), exclude_unset=True)
         return b'"review":%b,"mapped":%b' % (original, mapped.encode())
 
     def _is_plain(self, event: Event) -> bool:

@@ -40,11 +40,7 @@ class EventSettings(BaseModel):
     def paths(self) -> Named:
         """The field map, parsed."""
         pairs = filter(str.strip, (self.field_map or "").split(","))
-        return parse_mapping(pairs, [*Review.model_fields, *self.other_fields()])
-
-    def other_fields(self) -> tuple[str, ...]:
-        """Fields beside a review's own that the worker uses."""
-        return ()
+        return parse_mapping(pairs, Review.model_fields)
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

@@ -1,0 +1,66 @@
+import pytest
+from click.testing import CliRunner
+
+from tests.support.kafka_broker import free_port
+from tests.support.kafka_topics import Topics
+from unshill.cli import main
+
+
+@pytest.fixture
+def check(bundle, monkeypatch):
+    monkeypatch.setattr("unshill.logs.configure_logs", lambda level: None)
+
+    def check(env, *options):
+        env = {"UNSHILL_MODEL": bundle, "UNSHILL_CONNECT_TIMEOUT_SECONDS": 60} | env
+        variables = {name: str(value) for name, value in env.items()}
+        return CliRunner().invoke(main, ["check", *options], env=variables, catch_exceptions=False)
+
+    return check
+
+
+def test_it_suggests_a_map_shows_what_that_gives_and_changes_nothing(check, topics, registry, texts):
+    events = [{"data": {"id": number, "body": "\x1b[2J " + texts["flag"]}} for number in range(5)]
+    topics.send(*events, partition=1)
+    result = check(topics.env)
+    assert result.exit_code == 3
+    suggested = result.stdout.split()[-1]
+    assert suggested == "review_id=data.id,text=data.body"
+
+    result = check(
+        topics.env, "--field-map", f"{suggested},rating=stars", "--schema-registry-url", registry.url
+    )
+    assert result.exit_code == 0
+    passed = {line.split()[1] for line in result.stdout.splitlines() if line.startswith("ok")}
+    assert passed == {"model", "registry", "broker", "topic", "delivery", "group", "record"}
+    assert [f"review_id: {number}" in result.stdout for number in range(5)] == [False] * 2 + [True] * 3
+    assert result.stdout.count("verdict: flag") == 3
+    assert "has 5 offsets to read" in result.stdout
+    assert "none has anything at stars, for rating" in result.stdout
+    assert "\\x1b[2J" in result.stdout
+
+    assert not any(topics.offsets(topics.flagged).values())
+    with topics.cluster.admin() as admin:
+        assert topics.group not in str(admin.list_groups())
+
+
+def test_every_fault_of_the_topics_is_listed(check, kafka):
+    configs = {"": {"retention.ms": "3600000"}, ".dead": {"cleanup.policy": "compact"}}
+    topics = Topics(kafka, configs=configs)
+    result = check(topics.env, "--verdicts-topic", "not-there", "--records", "0")
+    assert result.exit_code == 5
+    for fault in (
+        "for 1 h, and an outage",
+        "refuses a dead letter that has no key",
+        "no such topic: 'not-there'",
+    ):
+        assert fault in result.stdout
+
+
+def test_each_service_that_is_away_is_named_and_the_first_gives_the_exit_code(check, tmp_path):
+    nobody = f"127.0.0.1:{free_port()}"
+    env = {"UNSHILL_MODEL": tmp_path, "UNSHILL_CONNECT_TIMEOUT_SECONDS": 1}
+    result = check(env, "--bootstrap-servers", nobody, "--schema-registry-url", f"http://{nobody}")
+    assert result.exit_code == 4
+    assert [line.split()[:2] for line in result.stdout.splitlines()] == [
+        ["failed", subject] for subject in ("model", "registry", "broker")
+    ]

@@ -1,0 +1,96 @@
+"""The steps of `unshill check`. One that depends on a failed one is left out."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from kafka import TopicPartition
+
+from unshill.check.findings import Finding, attempt
+from unshill.check.records import record_findings
+from unshill.check.topics import topic_findings
+from unshill.events.registry import Registry
+from unshill.scorer import Scorer
+from unshill.store.files import Files
+from unshill.store.opening import local_bundle
+from unshill.stream.clients import Clients
+from unshill.stream.health import Health
+from unshill.stream.lag import measure_lag
+from unshill.stream.session import Session
+from unshill.stream.settings import WorkerSettings
+from unshill.stream.topics import check_topics, input_pattern, matching_uses, worker_uses
+
+
+class Check:
+    """It writes no record, commits no offset, and does not join the group, so it is safe beside a worker."""
+
+    def __init__(self, settings: WorkerSettings) -> None:
+        self._settings, self._clients = settings, Clients(settings)
+        self._scorer: Scorer | None = None
+        self._inputs: list[TopicPartition] = []
+
+    def run(self, records: int) -> Iterator[Finding]:
+        yield from attempt("model", self._model())
+        can_decode = yield from attempt("registry", self._registry())
+        if not (yield from attempt("broker", self._broker())):
+            return
+        if (yield from attempt("topics", self._topics())):
+            yield from attempt("delivery", self._delivery())
+        if self._inputs:
+            yield from attempt("group", self._group())
+        if self._inputs and records and can_decode:
+            step = record_findings(self._clients, self._settings, self._inputs, records, self._scorer)
+            yield from attempt("records", step)
+
+    def _model(self) -> Iterator[Finding]:
+        with local_bundle(Files(self._settings.model)) as folder:
+            self._scorer = Scorer.load(folder)
+        manifest = self._scorer.manifest
+        rate = f"{100 * manifest.calibration.false_flag_rate:.3g}%"
+        yield Finding("ok", "model", f"{manifest.name}: {', '.join(manifest.signals)}; {rate} false flags")
+        for warning in manifest.calibration.warnings:
+            yield Finding("warning", "model", warning)
+
+    def _registry(self) -> Iterator[Finding]:
+        if url := self._settings.schema_registry_url:
+            Registry(self._settings).check()
+            yield Finding("ok", "registry", url)
+
+    def _broker(self) -> Iterator[Finding]:
+        settings = self._settings
+        with self._clients.admin() as admin:
+            brokers = [f"{each['host']}:{each['port']}" for each in admin.describe_cluster()["brokers"]]
+        login = f", logged in with {settings.sasl_mechanism}" if settings.sasl_mechanism else ""
+        yield Finding(
+            "ok", "broker", f"{', '.join(sorted(brokers))} over {settings.security_protocol}{login}"
+        )
+
+    def _topics(self) -> Iterator[Finding]:
+        settings, pattern = self._settings, input_pattern(self._settings)
+        with self._clients.admin() as admin:
+            uses = (matching_uses(admin, pattern) if pattern else []) + worker_uses(settings)
+            topics = {topic["name"]: topic for topic in admin.describe_topics([use.topic for use in uses])}
+            self._inputs = [
+                TopicPartition(use.topic, partition["partition_index"])
+                for use in uses
+                if use.operation == "READ"
+                for partition in topics[use.topic]["partitions"]
+            ]
+            yield from topic_findings(admin, settings, uses, topics)
+            check_topics(admin, uses)
+
+    def _delivery(self) -> Iterator[Finding]:
+        settings = self._settings
+        # Only a poll would join the group.
+        session = Session(self._clients, settings, worker_uses(settings), Health(settings.stall_seconds))
+        with closing(session):
+            session.open()
+        if settings.delivery == "exactly-once":
+            yield Finding("ok", "delivery", "exactly once: the cluster offers transactions")
+        else:
+            yield Finding("ok", "delivery", "at least once: a failure may double a flag")
+
+    def _group(self) -> Iterator[Finding]:
+        group = self._settings.group_id
+        with self._clients.admin() as admin:
+            lag = sum(measure_lag(admin, group, self._inputs).values())
+        yield Finding("ok", "group", f"'{group}' has {lag:,} offsets to read")
