@@ -61,7 +61,7 @@ def test_review_text_stays_text_in_the_report_and_the_terminal(evaluate, bundle,
 def test_cross_validation_trains_on_no_row_that_it_tests(evaluate, sample, monkeypatch):
     trained = []
 
-    def train(rows, out, settings, *progress):
+    def train(rows, out, settings, **history):
         trained.append(({row.site for row in rows}, settings.false_flag_rate))
         recipe.train(rows, out, QUICK.model_copy(update={"folds": 2, "epochs": 1}))
 

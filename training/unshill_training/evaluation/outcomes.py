@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unshill.assessment import Assessment
-from unshill.records import LabelledReview, Verdict
-from unshill.scorer import Scorer, batches
+from unshill.records import LabelledReview, Review, Verdict
+from unshill.scorer import Scorer
 from unshill_training.evaluation.folds import is_deceptive
 
 _MISTAKES_KEPT = 10  # of each kind
@@ -65,10 +65,28 @@ class Outcomes:
         )
 
 
-def judge(scorer: Scorer, rows: Sequence[LabelledReview], fold: str = "") -> Outcomes:
-    """Score the rows as the worker would."""
+def judge(
+    scorer: Scorer, rows: Sequence[LabelledReview], fold: str = "", export: Sequence[Review] = ()
+) -> Outcomes:
+    """Score the rows as the worker would: in order of time, among the site's other reviews, `export`.
+
+    History knows a label only from its `labelled_at` on.
+    """
+    if scorer.uses_history:
+        rows, export = _shuffled(rows), _shuffled(export)
     topics = scorer.topics()
-    return Outcomes.joined([_outcomes(batch, scorer.assess(batch), fold, topics) for batch in batches(rows)])
+    batches = scorer.assess_in_time(rows, scorer.replay(export, own_labels=True))
+    return Outcomes.joined(
+        [
+            _outcomes([rows[place] for place in places], assessment, fold, topics)
+            for places, assessment in batches
+        ]
+    )
+
+
+def _shuffled[R: Review](reviews: Sequence[R]) -> list[R]:
+    """Reviews of one date are replayed in the order given, which in a sorted file tells the label."""
+    return [reviews[place] for place in np.random.default_rng(0).permutation(len(reviews))]
 
 
 def _outcomes(reviews: list[LabelledReview], assessment: Assessment, fold: str, topics: Topics) -> Outcomes:

@@ -7,7 +7,7 @@ import numpy as np
 
 from unshill.errors import InputError
 from unshill.files.rows import Say
-from unshill.records import LabelledReview
+from unshill.records import LabelledReview, Review
 from unshill.scorer import Scorer
 from unshill.text.passages import review_texts
 from unshill_training.evaluation.cross_validation import cross_validate
@@ -19,9 +19,9 @@ from unshill_training.settings import TrainingSettings
 
 
 def study_bundle(
-    bundle: Path, rows: Sequence[LabelledReview], source: str, seed: int, say: Say
+    bundle: Path, rows: Sequence[LabelledReview], export: Sequence[Review], source: str, seed: int, say: Say
 ) -> tuple[Summary, Outcomes]:
-    """Copies of the texts that the bundle was trained on are not tested."""
+    """Copies of the texts that the bundle was trained on are not tested, though history sees them."""
     scorer = Scorer.load(bundle)
     seen = was_trained_on(bundle, review_texts(rows))
     if seen.all():
@@ -33,14 +33,35 @@ def study_bundle(
     if seen.any():
         subject += f", without {seen.sum():,} reviews whose text it was trained on"
         say(f"left out {seen.sum():,} of {len(rows):,} reviews, whose text the model was trained on")
-    outcomes = judge(scorer, [rows[row] for row in np.flatnonzero(~seen)])
+    others = [*_outside(rows, export), *(rows[row] for row in np.flatnonzero(seen))]
+    if scorer.uses_history and not others:
+        subject += ". History started empty, as on a new deployment: --history gives it earlier reviews"
+    outcomes = judge(scorer, [rows[row] for row in np.flatnonzero(~seen)], export=others)
     return summarise(outcomes, subject, scorer.manifest.calibration.false_flag_rate, seed), outcomes
 
 
 def study_recipe(
-    rows: Sequence[LabelledReview], source: str, splitting: Splitting, settings: TrainingSettings, say: Say
+    rows: Sequence[LabelledReview],
+    export: Sequence[Review],
+    source: str,
+    splitting: Splitting,
+    settings: TrainingSettings,
+    say: Say,
 ) -> tuple[Summary, Outcomes]:
     folds, how = splitting.make(rows, settings.seed)
-    outcomes = cross_validate(rows, folds, settings, say)
+    outcomes = cross_validate(rows, folds, settings, say, _outside(rows, export))
     subject = f"The training recipe on {source}, {how}"
+    if "history" in outcomes.signals and splitting.split != "time":
+        subject += ". History was trained on reviews later than those tested: --split time is the fair test"
     return summarise(outcomes, subject, settings.false_flag_rate, settings.seed), outcomes
+
+
+def _outside(rows: Sequence[Review], export: Sequence[Review]) -> list[Review]:
+    """An export of the whole site holds the labelled rows too, and none may be its own history."""
+
+    def identity(review: Review) -> tuple[object, ...]:
+        # Not the id alone, since that may be a row number.
+        return str(review.review_id), str(review.user_id), str(review.product_id), review.created_at
+
+    labelled = set(map(identity, rows if export else ()))
+    return [review for review in export if identity(review) not in labelled]

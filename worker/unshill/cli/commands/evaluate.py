@@ -9,6 +9,8 @@ from click.core import ParameterSource
 
 from unshill.cli.extras import needs_extra
 from unshill.cli.file_options import REVIEW_FILE, labelled_file_options, say
+from unshill.cli.history_option import history_option, read_export
+from unshill.cli.model_option import MODEL
 from unshill.cli.training_options import TRAINING_OPTIONS, training_options
 from unshill.errors import SettingError
 
@@ -37,9 +39,9 @@ def _output(_: click.Context, __: click.Parameter, path: Path | None) -> Path | 
 @click.argument("files", nargs=-1, required=True, type=REVIEW_FILE)
 @click.option(
     "--model",
-    type=click.Path(path_type=Path),
+    metavar="LOCATION",
     envvar="UNSHILL_MODEL",
-    help="The bundle to measure. Without one, the training recipe is cross-validated.",
+    help="The bundle or store to measure. Without one, the training recipe is cross-validated.",
 )
 @click.option(
     "--split",
@@ -75,13 +77,15 @@ def _output(_: click.Context, __: click.Parameter, path: Path | None) -> Path | 
     callback=_output,
     help="Write a report with curves, topics and the worst mistakes to this file.",
 )
+@history_option
 @training_options
 @labelled_file_options
 def command(
     files: tuple[str, ...],
-    model: Path | None,
+    model: str | None,
     json_file: Path | None,
     html_file: Path | None,
+    history: tuple[str, ...],
     settings: TrainingSettings,
     reading: FileOptions,
     **split: Any,  # noqa: ANN401
@@ -107,12 +111,13 @@ def command(
     )
     if model and not _yields_to_a_split():
         _refuse("--model", {"split", *_SPLIT_OPTIONS, *TRAINING_OPTIONS} - {"seed"})
-        rows = read_labelled(files, reading, say)
-        summary, outcomes = study_bundle(model, rows, source, settings.seed, say)
+        bundle = MODEL.convert(model, None, click.get_current_context())
+        rows, export = read_labelled(files, reading, say), read_export(history, reading)
+        summary, outcomes = study_bundle(bundle, rows, export, source, settings.seed, say)
     else:
         _refuse(f"--split {split['split']}", _SPLIT_OPTIONS - _SPLIT_USES[split["split"]])
-        rows = read_labelled(files, reading, say)
-        summary, outcomes = study_recipe(rows, source, Splitting(**split), settings, say)
+        rows, export = read_labelled(files, reading, say), read_export(history, reading)
+        summary, outcomes = study_recipe(rows, export, source, Splitting(**split), settings, say)
     print_summary(summary, stderr=str(json_file) == "-")
     if json_file:
         _write(json_file, summary.model_dump_json(indent=2) + "\n")
