@@ -33,19 +33,22 @@ def bundles(bundle, tmp_path_factory):
     return made
 
 
-@pytest.fixture(scope="module")
-def s3(tmp_path_factory):
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
     server = S3Server(tmp_path_factory.mktemp("s3"))
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in server.env.items():
-            patch.setenv(name, value)
-        for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN"):
-            patch.delenv(name, raising=False)
-        try:
-            server.start()
-            yield server
-        finally:
-            server.stop()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def s3(s3_server, monkeypatch):
+    """A test may stop it."""
+    for name, value in s3_server.env.items():
+        monkeypatch.setenv(name, value)
+    for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    s3_server.start()
+    return s3_server
 
 
 @pytest.fixture

@@ -40,6 +40,8 @@ class S3Server:
         }
 
     def start(self):
+        if self._process:
+            return
         credentials = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
         identity = {"name": "test", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
         (self._folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
@@ -66,6 +68,7 @@ class S3Server:
         if self._process:
             self._process.kill()
             self._process.wait()
+            self._process = None
 
     def _answers(self):
         assert self._process.poll() is None, (self._folder / "log").read_text()[-3000:]
