@@ -12,11 +12,10 @@ from unshill.errors import InputError
 from unshill.manifest import Calibration, Manifest
 from unshill.records import LabelledReview, Review
 from unshill.scorer import Scorer
-from unshill.text.passages import review_texts
-from unshill_training.fingerprints import was_trained_on
 from unshill_training.history.starter import for_starter
 from unshill_training.sealing import seal, staging
 from unshill_training.thresholds import describe_reference, fit_thresholds
+from unshill_training.trained_rows import rows_trained_on
 
 _DAY = timedelta(days=1)
 _FEWEST_REVIEWS = 20
@@ -42,7 +41,7 @@ def calibrate(
     scorer = Scorer.load(bundle)
     target = target or scorer.manifest.calibration.false_flag_rate
     with staging(out) as folder:
-        seen = was_trained_on(bundle, review_texts(reviews))
+        seen = rows_trained_on(bundle, reviews)
         scores, words, unknown_words = _assess(scorer, reviews, export)
         # The model is surer of its training reviews than of any others.
         judged = ~np.isnan(scores) & ~seen

@@ -20,6 +20,7 @@ from unshill_training.sealing import seal, staging
 from unshill_training.settings import TrainingSettings
 from unshill_training.text_training import TrainedText, train_text
 from unshill_training.thresholds import describe_reference, fit_thresholds
+from unshill_training.trained_rows import remember_rows
 from unshill_training.weighting import repeated
 
 type Mask = NDArray[np.bool_]
@@ -53,6 +54,7 @@ def train(
                 Lessons(rows, deceptive, weights, log_odds, counted), export, features, settings
             )
             notes += history.fit(folder, progress)
+            remember_rows(folder, rows)
             scores, signals["history"] = history.scores, history.alone
         held = ~np.isnan(scores) & (counted > 0)
         truthful = np.flatnonzero(held & ~deceptive)

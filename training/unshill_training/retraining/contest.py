@@ -9,8 +9,6 @@ from unshill.history.features import Features, feature_names
 from unshill.manifest import Manifest
 from unshill.scorer import Scorer, batches
 from unshill.store.rows import JoinedCase
-from unshill.text.passages import review_texts
-from unshill_training.fingerprints import was_trained_on
 from unshill_training.progress import Progress
 from unshill_training.recipe import train
 from unshill_training.retraining.gate import Gate, Trial
@@ -19,6 +17,7 @@ from unshill_training.retraining.sample import FEWEST_AUDIT_ROWS, effective_coun
 from unshill_training.settings import TrainingSettings
 from unshill_training.text_training import FEWEST_OF_A_CLASS
 from unshill_training.thresholds import fewest_reviews
+from unshill_training.trained_rows import rows_trained_on
 
 _FEWEST_HELD_OUT = 5  # of each class, in effect
 
@@ -38,7 +37,7 @@ class Contest:
         rows, self._in_use, self._settings = collected.rows, in_use, settings
         weights = weigh(rows, collected.labelled_shares)
         deceptive = np.array([row.label == "deceptive" for row in rows], bool)
-        held = hold_out(rows, weights, was_trained_on(bundle, review_texts(rows)))
+        held = hold_out(rows, weights, rows_trained_on(bundle, rows))
         self._taught = [rows[row] for row in np.flatnonzero(~held)]
         self._weights, self._deceptive = weights[~held], deceptive[~held]
         self._held = [rows[row] for row in np.flatnonzero(held)]

@@ -85,6 +85,10 @@ class Gate:
         return rate if rate > limit + margin else None
 
     def _catches_fewer(self, candidate: Trial, in_use: Trial) -> bool:
-        """A weighted McNemar test, on the deceptive rows that only one of them flags."""
-        gains = (self.weights * (candidate.flagged.astype(float) - in_use.flagged))[self.deceptive]
-        return bool(gains.sum() < -_FEWER_CAUGHT * np.linalg.norm(gains))
+        """A weighted McNemar test, on the deceptive rows that only one of them flags.
+
+        Every loss is seen, being a flag, while gains hide in the thin audit sample: so one is allowed for.
+        """
+        weights = self.weights[self.deceptive]
+        gains = weights * (candidate.flagged.astype(float) - in_use.flagged)[self.deceptive]
+        return bool(gains.sum() < -_FEWER_CAUGHT * math.hypot(np.linalg.norm(gains), weights.max()))

@@ -21,8 +21,8 @@ class Join:
 
     @property
     def rows(self) -> list[JoinedCase]:
-        """Oldest first."""
-        return sorted(self._rows.values(), key=lambda row: row.seen_at)
+        """Oldest first: as they were written, since a backlog is scored all at once."""
+        return sorted(self._rows.values(), key=lambda row: min(row.created_at or row.seen_at, row.seen_at))
 
     def know(self, case: Case) -> None:
         """Make a case available to labels."""
