@@ -218,5 +218,5 @@ autoscaling:
   maxReplicas: 6
   # The backlog that calls for one worker.
   lagPerReplica: 50000
-  # Your own TriggerAuthentication, instead of the chart's.
+  # Your own TriggerAuthentication, instead of the chart's. It must set KEDA's `tls` and `sasl` too.
   authenticationName: ""

@@ -100,7 +100,7 @@ def test_a_users_own_hash_key_is_mounted_and_none_is_made():
 @pytest.mark.parametrize(
     ("changes", "metadata", "parameters"),
     [
-        ({}, {"sasl": "none", "tls": "disable", "topic": "reviews"}, set()),
+        ({}, {"tls": "disable", "topic": "reviews"}, set()),
         ({"kafka.sasl": PASSWORD | {"mechanism": "PLAIN"}}, {"sasl": "plaintext"}, {"username", "password"}),
         ({"kafka.tls": MUTUAL_TLS}, {"tls": "enable"}, {"cert", "key", "keyPassword"}),
         ({"kafka.sasl": OAUTH}, {}, {"username", "password", "oauthTokenEndpointUri", "scopes"}),
@@ -172,3 +172,11 @@ def test_the_schema_names_every_value_and_allows_no_other():
 def test_wrong_values_are_refused_by_name(changes, message):
     with pytest.raises(HelmError, match=message):
         render(merged(LEAST_VALUES, changes))
+
+
+def test_the_values_in_the_manual_render():
+    manual = (CHART.parents[1] / "docs" / "deploying.md").read_text()
+    examples = re.findall(r"(?:<<END|```yaml)\n(.*?)\n(?:END|```)", manual, re.DOTALL)
+    assert len(examples) == 2
+    for example in examples:
+        assert "Job" in render(yaml.safe_load(example))

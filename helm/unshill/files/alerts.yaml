@@ -32,7 +32,7 @@ rules:
   - alert: UnshillReviewsWaiting
     expr: |
       histogram_quantile(0.9, sum by (le) (rate(unshill_pipeline_seconds_bucket{$ours}[5m]))) > {{ toJson $alerts.waitSeconds }}
-      or sum(unshill_lag_records{$ours} > 1) / (sum(rate(unshill_pipeline_seconds_count{$ours}[5m])) > 0) > {{ toJson $alerts.waitSeconds }}
+      or sum(max by (topic, partition) (unshill_lag_records{$ours}) > 1) / (sum(rate(unshill_pipeline_seconds_count{$ours}[5m])) > 0) > {{ toJson $alerts.waitSeconds }}
     for: 15m
     labels: {severity: warning}
     annotations:

@@ -7,6 +7,10 @@ spec:
   timeZone: {{ quote .timeZone }}
   concurrencyPolicy: Forbid
   jobTemplate:
+    metadata:
+      labels:
+        {{- include "unshill.selector" $ | nindent 8 }}
+        app.kubernetes.io/component: retrain
     spec:
       backoffLimit: 1
       activeDeadlineSeconds: {{ toJson .activeDeadlineSeconds }}

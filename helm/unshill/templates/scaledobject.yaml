@@ -31,7 +31,9 @@ spec:
         version: 2.1.0
         {{- if not .authenticationName }}
         tls: {{ $kafka.tls.enabled | ternary "enable" "disable" }}
-        sasl: {{ get $mechanisms $kafka.sasl.mechanism | default "none" }}
+        {{- with get $mechanisms $kafka.sasl.mechanism }}
+        sasl: {{ . }}
+        {{- end }}
         {{- end }}
         {{- if eq $kafka.sasl.mechanism "AWS_MSK_IAM" }}
         saslTokenProvider: aws_msk_iam
