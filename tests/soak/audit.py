@@ -44,7 +44,7 @@ def essence(line):
     return verdict["review_id"], (verdict["decision"], verdict["score"] or 0, hash(json.dumps(exact)))
 
 
-def score_offline(file, bundle):
+def score_offline(file, bundle, essence=essence):
     command = [sys.executable, "-m", "unshill", "score", file, "--model", bundle]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as scoring:
         verdicts = dict(map(essence, scoring.stdout))

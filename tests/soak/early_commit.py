@@ -11,7 +11,7 @@ poll = Session.poll
 def poll_and_commit(session):
     if batch := poll(session):
         session._consumer.commit(batch.offsets)
-        time.sleep(0.1)  # As a slower model would, so that a kill is sure to land before the flags are out.
+        time.sleep(0.3)  # As a slower model would, so that a kill is sure to land before the flags are out.
     return batch
 
 

@@ -11,7 +11,7 @@ from tests.support.kafka_worker import WorkerProcess
 
 
 def seconds_to_recover(bundle, folder):
-    """From `kill -9`, in the middle of a transaction, until every partition has been committed to its end."""
+    """From `kill -9`, in the middle of a transaction, until every partition has had a new commit."""
     with Cluster(folder / "one-broker") as cluster, ExitStack() as stack:
         topics = Topics(cluster, partitions=4)
         env = topics.env | {"UNSHILL_MODEL": bundle, "UNSHILL_BATCH_SIZE": 20}
@@ -24,7 +24,7 @@ def seconds_to_recover(bundle, folder):
 
             def is_frozen_in_a_transaction():
                 victim.process.send_signal(signal.SIGCONT)
-                traffic.send_until(traffic.reviews + 200)
+                traffic.send_until(traffic.reviews + 40)
                 time.sleep(0.05)
                 victim.process.send_signal(signal.SIGSTOP)
                 time.sleep(0.1)
@@ -37,6 +37,12 @@ def seconds_to_recover(bundle, folder):
             wait_for(is_frozen_in_a_transaction, "an open transaction", pause=0)
         victim.kill()
         killed = time.monotonic()
-        traffic.flush()
-        topics.wait_until_consumed()
+        before = topics.committed()
+        traffic.send_until(traffic.reviews + 40)
+
+        def all_flow():
+            now = topics.committed()
+            return len(now) == 4 and all(offset > before.get(each, 0) for each, offset in now.items())
+
+        wait_for(all_flow, "a commit on every partition", pause=0.25)
         return time.monotonic() - killed

@@ -26,3 +26,9 @@ def test_the_audit_tells_lost_doubled_and_different_apart():
     published = [("a", 1), ("a", 1), ("b", 9), ("stranger", 1)]
     counts = compare({"a": 1, "b": 2, "c": 3}, published, int.__eq__)
     assert counts == {"expected": 3, "lost": 1, "doubled": 1, "different": 2}
+
+
+def test_history_ends_as_an_offline_rebuild_does_while_workers_fail(kafka, bundle, tmp_path):
+    outcome = soak(kafka, bundle, tmp_path, 6000, ["kill_worker", "pause_worker"], seed=2, history=True)
+    assert outcome.is_exact, outcome.counts
+    assert all(each["expected"] for each in outcome.counts.values())

@@ -13,6 +13,15 @@ DISTINCT_TEXTS = 20_000
 REVIEWS_PER_BAD_RECORD = 200
 
 
+def ids_of(number):
+    return {
+        "user_id": number * 7919 % (1 + number // 3),
+        "product_id": number % 997,
+        "rating": 1 + number % 5,
+        "created_at": 1_700_000_000 + 60 * number,
+    }
+
+
 class Traffic:
     """Each review also goes to `file`, for `unshill score`. `bad` holds the bad values by their keys."""
 
@@ -37,7 +46,9 @@ class Traffic:
         """Queue reviews until this many have been sent in all. It does not wait for the brokers."""
         with self._file.open("ab") as file:
             for number in range(self.reviews, reviews):
-                value = json.dumps({"review_id": f"r{number}", "text": next(self._texts)}).encode()
+                value = json.dumps(
+                    {"review_id": f"r{number}", "text": next(self._texts)} | ids_of(number)
+                ).encode()
                 file.write(value + b"\n")
                 self._produce(b"r%d" % number, value)
                 if number % REVIEWS_PER_BAD_RECORD == 0:

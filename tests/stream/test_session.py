@@ -114,6 +114,18 @@ def test_a_commit_gives_up_when_the_broker_is_silent(topics):
             session.commit(batch)
 
 
+def test_a_transaction_outlives_a_coordinator_that_refuses_connections(topics):
+    topics.send(b"a")
+    with open_session(topics, transaction_timeout_seconds=60) as session:
+        batch, producer = poll_records(session), session._producer
+        producer._metadata._coordinator_brokers["coordinator-0"].port = free_port()
+        network = producer._sender._client
+        network._net.call_soon_threadsafe(lambda: network._manager.close("coordinator-0"))
+        wait_for(lambda: not network.is_ready("coordinator-0"), "the connection to close")
+        copy_batch(session, topics, batch)
+    assert flagged(topics) == [b"a"]
+
+
 def test_aborted_input_is_never_seen_and_the_commit_passes_its_markers(topics):
     with topics.producer(transactional_id=f"upstream-{topics.group}") as producer:
         producer.init_transactions()

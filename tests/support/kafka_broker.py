@@ -105,6 +105,7 @@ class Cluster:
             "min.insync.replicas": min(size, 2),
             "group.initial.rebalance.delay.ms": 0,
             "group.min.session.timeout.ms": 1000,
+            "metadata.max.idle.interval.ms": 0,
             "log.cleaner.dedupe.buffer.size": 8 << 20,
         }
 
@@ -141,7 +142,9 @@ class Cluster:
                 serving = [each for each in admin.describe_cluster()["brokers"] if not each.get("is_fenced")]
                 return in_sync and len(serving) == len(self.nodes)
 
-        wait_for(lambda: all(node.is_listening() for node in self.nodes) and is_whole(), "the brokers")
+        wait_for(
+            lambda: all(node.is_listening() for node in self.nodes) and is_whole(), "the brokers", pause=0.3
+        )
 
 
 def main():

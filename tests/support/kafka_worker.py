@@ -48,7 +48,7 @@ class WorkerProcess:
         return fetch(self.url + path)[0]
 
     def wait_ready(self):
-        wait_for(lambda: self.status("/readyz") == 200, "the worker to be ready")
+        wait_for(lambda: self.status("/readyz") == 200, "the worker to be ready", pause=0.3)
 
     def metric(self, name, **labels):
         """The sum of the series that have these labels."""

@@ -165,7 +165,7 @@ class Session:
                 self._producer.init_transactions()
             except KafkaTimeoutError:
                 raise OutageError(
-                    "Kafka offers no transaction coordinator. A cluster of fewer than three brokers needs a "
+                    "no transaction coordinator answered. A cluster of fewer than three brokers needs a "
                     "lower transaction.state.log.replication.factor and transaction.state.log.min.isr. "
                     f"If it has no transactions, set {setting_name('delivery')} to at-least-once."
                 ) from None

@@ -5,10 +5,12 @@ from typing import Any, override
 
 from kafka.errors import (
     IllegalSaslStateError,
+    KafkaConnectionError,
     KafkaTimeoutError,
     SaslAuthenticationFailedError,
     UnsupportedSaslMechanismError,
 )
+from kafka.future import Future
 from kafka.net.compat import KafkaNetClient
 from kafka.net.connection import KafkaConnection
 from kafka.net.manager import KafkaConnectionManager
@@ -18,6 +20,7 @@ from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 from unshill.errors import UnshillError
 
 LOGIN_ERRORS = (SaslAuthenticationFailedError, UnsupportedSaslMechanismError, IllegalSaslStateError)
+_LOOKUP_PAUSE_MS = 100
 
 
 class StartError(Exception):
@@ -62,6 +65,17 @@ class _Manager(KafkaConnectionManager):  # type: ignore[misc]
             raise self.refused_login
 
 
+class _Network(KafkaNetClient):  # type: ignore[misc]
+    @override
+    def await_ready(self, node_id: object, timeout_ms: int = 30_000) -> bool:
+        """If this raises, as it does for a dead coordinator, the producer forgets the request in hand."""
+        try:
+            return bool(super().await_ready(node_id, timeout_ms))
+        except KafkaConnectionError:
+            self.poll(_LOOKUP_PAUSE_MS, Future())  # Until a new one is elected, each look-up gives the same.
+            return False
+
+
 def start_client[Client](build: Callable[..., Client], config: dict[str, Any]) -> Client:
     """Build a client that creates no topic by asking for it. Blocks for `bootstrap_timeout_ms` at most."""
     networks: list[KafkaNetClient] = []
@@ -71,7 +85,7 @@ def start_client[Client](build: Callable[..., Client], config: dict[str, Any]) -
         manager = _Manager(selector, **whole_config)
         # kafka-python takes this setting, but never passes it on to the part that asks for metadata.
         manager.cluster.config["allow_auto_create_topics"] = False
-        networks.append(KafkaNetClient(selector, manager))
+        networks.append(_Network(selector, manager))
         return networks[0]
 
     try:
