@@ -69,7 +69,7 @@ class Contest:
             and not self._in_use.manifest.is_starter
             and not _have_history(self._held)
         ):
-            return "the model in use reads history, and most recent rows have none. Exports need --history"
+            return "the model in use reads history, and most recent rows have none. Give --history-from"
         return None
 
     def train(self, out: Path, progress: Progress) -> None:

@@ -8,7 +8,7 @@ import click
 from unshill.cli.bundle_options import FALSE_FLAG_RATE
 from unshill.cli.extras import needs_extra
 from unshill.cli.file_options import REVIEW_FILE, labelled_file_options, say
-from unshill.cli.history_option import history_option, read_export
+from unshill.cli.history_option import read_export
 from unshill.cli.kafka_options import SettingsCommand
 from unshill.cli.model_option import store_option
 
@@ -38,7 +38,12 @@ def _option(flag: str, **attributes: Any) -> Any:  # noqa: ANN401
     help="The chance that a review had of being in EXPORTS, if they are a fair sample: 1 for all reviews "
     "of a period. Without it, their rows are learnt from, but set no threshold and decide no promotion.",
 )
-@history_option
+@_option(
+    "--history-from",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False),
+    help="An export of the site's other reviews, which gives EXPORTS their history. Can be repeated.",
+)
 @_option(
     "--false-flag-rate",
     type=FALSE_FLAG_RATE,
@@ -54,7 +59,7 @@ def _option(flag: str, **attributes: Any) -> Any:  # noqa: ANN401
 @labelled_file_options
 def command(
     exports: tuple[str, ...], store: str, min_new_labels: int, wait_days: int, keep_days: int,
-    sampling_probability: float | None, history: tuple[str, ...], reading: FileOptions,
+    sampling_probability: float | None, history_from: tuple[str, ...], reading: FileOptions,
     settings: TopicSettings, **training: object,
 ) -> None:  # fmt: skip
     """Learn from moderators' labels, and promote the new model if it is no worse.
@@ -67,8 +72,8 @@ def command(
       unshill retrain --store s3://reviews/models --bootstrap-servers kafka:9092
       unshill retrain march.csv --store models --sampling-probability 0.05
     """
-    if not exports and (sampling_probability or history):
-        raise click.UsageError("--sampling-probability and --history go with EXPORTS")
+    if not exports and (sampling_probability or history_from):
+        raise click.UsageError("--sampling-probability and --history-from go with EXPORTS")
     from unshill.files import read_labelled
     from unshill.store.files import Files
 
@@ -82,7 +87,7 @@ def command(
     def source(offsets: Offsets, in_use: Scorer) -> Arrivals:
         if not exports:
             return Topics(settings).arrivals(offsets)
-        rows, others = read_labelled(exports, reading, say), read_export(history, reading)
+        rows, others = read_labelled(exports, reading, say), read_export(history_from, reading)
         return Arrivals(
             exported=exported_cases(rows, sampling_probability, others, in_use, datetime.now(UTC))
         )
