@@ -3,8 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from unshill.kernel import vector_kernel
+from unshill.kernel import kernel
 from unshill.signals.utsj import TopicModel
+from unshill_training.utsj.lanes import draw, load, store
+
+# Rows of the kernel's `constants`.
+_ZERO, _ALPHA, _T_MU, _MU, _BETA, _V_BETA = range(6)
 
 
 class Sampler:
@@ -15,76 +19,72 @@ class Sampler:
         topics: int, sentiments: int = 2, alpha: float = 0.1, beta: float = 0.01, mu: float = 0.1,
     ) -> None:  # fmt: skip
         self._words, self._review_words = words.astype(np.uint32), review_words
-        self._shape = (vocabulary_size, topics, sentiments)
-        self._priors = (alpha, beta, mu)
-        self._modelled_words = len(np.unique(words))
+        self._shape, self._priors = (vocabulary_size, topics, sentiments), (alpha, beta, mu)
+        self._count = count = topics * sentiments
         self._random = np.random.default_rng(seed)
-        self.pairs = self._random.integers(topics * sentiments, size=len(words), dtype=np.uint32)
-        # Floats, so that the inner loop converts nothing; they count exactly up to 16 million.
-        self._word_pairs = np.zeros((vocabulary_size, topics * sentiments), np.float32)
+        self.pairs = self._random.integers(count, size=len(words), dtype=np.uint32)
+        # Rows are padded to a power of two. Floats count exactly up to 16 million.
+        width = max(16, 1 << (count - 1).bit_length())
+        self._word_pairs = np.zeros((vocabulary_size, width), np.float32)
         np.add.at(self._word_pairs, (words, self.pairs), 1)
+        self._totals = self._word_pairs.sum(axis=0, keepdims=True)
+        topic_of = np.arange(width) // sentiments
+        self._own_pair = np.eye(width, dtype=np.float32)
+        self._own_topic = (topic_of[:, None] == topic_of).astype(np.float32)
+        constants = [0, alpha, sentiments * mu, mu, beta, beta * len(np.unique(words))]
+        self._constants = np.repeat(np.array(constants, np.float32)[:, None], width, axis=1)
+        self._constants[_BETA, count:] = 0  # so that the padding is never drawn
 
     def sweep(self) -> None:
         """Redraw every word's pair once."""
-        totals = np.bincount(self.pairs, minlength=self._word_pairs.shape[1]).astype(np.float32)
-        uniform = self._random.random(len(self.pairs), np.float32)
-        alpha, beta, mu = map(np.float32, self._priors)
-        smoothing = beta * np.float32(self._modelled_words)
         _sweep(
-            self._words, self._review_words, self.pairs, self._word_pairs, totals, uniform,
-            self._shape[2], alpha, beta, mu, smoothing,
+            self._words, self._review_words, self.pairs, self._random.random(len(self.pairs), np.float32),
+            self._word_pairs, self._totals, self._own_pair, self._own_topic, self._constants,
+            (0,) * len(self._own_pair),
         )  # fmt: skip
 
     def model(self) -> TopicModel:
-        return TopicModel(self._word_pairs.astype(np.int32).reshape(self._shape), *self._priors)
+        counts = self._word_pairs[:, : self._count].astype(np.int32)
+        return TopicModel(counts.reshape(self._shape), *self._priors)
 
 
-@vector_kernel
+@kernel
 def _sweep(
     words: NDArray[np.uint32], review_words: NDArray[np.int64], pairs: NDArray[np.uint32],
-    n_wz: NDArray[np.float32], n_z: NDArray[np.float32], uniform: NDArray[np.float32],
-    sentiments: int, alpha: np.float32, beta: np.float32, mu: np.float32, v_beta: np.float32,
+    uniform: NDArray[np.float32], word_pairs: NDArray[np.float32], totals: NDArray[np.float32],
+    own_pair: NDArray[np.float32], own_topic: NDArray[np.float32], constants: NDArray[np.float32],
+    width: tuple[int, ...],
 ) -> None:  # fmt: skip
-    """p(k,t) ∝ (n_mk + α) · (n_mkt + μ)/(n_mk + Tμ) · (n_ktw + β)/(n_kt + Vβ), with z = (k, t).
+    """p(k,t) ∝ (n_mk + α) · (n_mkt + μ)/(n_mk + Tμ) · (n_ktw + β)/(n_kt + Vβ), with a lane for each (k, t).
 
-    `n_wz` is [V, K·T]. `factor` keeps all but the word's own term, and changes in one topic at a time.
+    `word_pairs` is [V, width]. Row z of `own_pair` is 1 at z, and of `own_topic` at every pair of z's topic.
     """
-    count = len(n_z)
-    one, t_mu = np.float32(1), np.float32(sentiments) * mu
-    topic_of = (np.arange(count) // sentiments).astype(np.uint32)
-    n_mz, n_mk = np.empty(count, np.float32), np.empty(count // sentiments, np.float32)
-    factor, weights = np.empty(count, np.float32), np.empty(count, np.float32)
-
-    def refresh(k: int) -> None:
-        topic = (n_mk[k] + alpha) / (n_mk[k] + t_mu)
-        for z in range(np.uint64(k * sentiments), np.uint64((k + 1) * sentiments)):
-            factor[z] = topic * (n_mz[z] + mu) / (n_z[z] + v_beta)
-
-    def move(word: np.uint32, z: np.uint32, step: np.float32) -> None:
-        n_wz[word, z] += step
-        n_z[z] += step
-        n_mz[z] += step
-        n_mk[topic_of[z]] += step
-        refresh(topic_of[z])
-
+    alpha, t_mu, mu = (
+        load(constants, _ALPHA, width),
+        load(constants, _T_MU, width),
+        load(constants, _MU, width),
+    )
+    beta, v_beta, n_kt = (
+        load(constants, _BETA, width),
+        load(constants, _V_BETA, width),
+        load(totals, 0, width),
+    )
     for review in range(len(review_words) - 1):
         first, last = np.uint64(review_words[review]), np.uint64(review_words[review + 1])
-        n_mz[:], n_mk[:] = 0, 0
+        n_mk = n_mkt = load(constants, _ZERO, width)
+        for z in pairs[first:last]:
+            n_mk, n_mkt = n_mk + load(own_topic, z, width), n_mkt + load(own_pair, z, width)
         for position in range(first, last):
-            n_mz[pairs[position]] += one
-            n_mk[topic_of[pairs[position]]] += one
-        for k in range(len(n_mk)):
-            refresh(k)
-        for position in range(first, last):
-            word = words[position]
-            move(word, pairs[position], -one)
-            total = np.float32(0)
-            for z in range(count):
-                total += factor[z] * (n_wz[word, z] + beta)
-                weights[z] = total
-            target = uniform[position] * total
-            drawn = np.uint32(0)
-            for z in range(count - 1):
-                drawn = np.uint32(drawn + (weights[z] <= target))
-            pairs[position] = drawn
-            move(word, drawn, one)
+            word, z = words[position], pairs[position]
+            pair, topic = load(own_pair, z, width), load(own_topic, z, width)
+            # The other words' counts.
+            o_mk, o_mkt, o_kt = n_mk - topic, n_mkt - pair, n_kt - pair
+            o_ktw = load(word_pairs, word, width) - pair
+            weights = (o_mk + alpha) * (o_mkt + mu) * (o_ktw + beta) / ((o_mk + t_mu) * (o_kt + v_beta))
+            drawn = draw(weights, uniform[position])
+            # Most words stay put. The processor bets on that, and draws the next ones meanwhile.
+            if drawn != z:
+                pair, topic = load(own_pair, drawn, width), load(own_topic, drawn, width)
+                pairs[position], n_mk, n_mkt, n_kt = drawn, o_mk + topic, o_mkt + pair, o_kt + pair
+                store(word_pairs, word, o_ktw + pair)
+    store(totals, 0, n_kt)
