@@ -1,4 +1,4 @@
-"""With history on, replicas may briefly disagree. So text signals must match, and so must the final tables."""
+"""With history on, replicas may briefly disagree. So text signals must match, and the final tables."""
 
 import json
 from collections import Counter
@@ -43,7 +43,7 @@ def logged_ids(topics, fingerprint):
 
 
 def audit_history(topics, verdicts_topic, traffic, file, bundle):
-    """As `audit`. The offline rebuild takes the reviews from the file, and only their order from the topic."""
+    """As `audit`. The rebuild takes the reviews from the file, and only their order from the topic."""
     offline = History(secret=KEY.encode())
     lines = {b"r%d" % number: line for number, line in enumerate(file.read_bytes().splitlines())}
     order = list(logged_ids(topics, offline.hasher.fingerprint))

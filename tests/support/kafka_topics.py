@@ -19,6 +19,7 @@ class Topics:
         self.audit, self.labels = f"{self.group}.audit", f"{self.group}.labels"
         names = self.input, self.flagged, self.dead_letter, self.audit, self.labels
         self.create(*names, partitions=partitions, configs=configs)
+        self.activity, self.snapshots = f"{self.group}.activity", f"{self.group}.snapshots"
 
     @property
     def settings(self):
@@ -30,6 +31,8 @@ class Topics:
             "dead_letter_topic": self.dead_letter,
             "audit_topic": self.audit,
             "labels_topic": self.labels,
+            "activity_topic": self.activity,
+            "snapshot_topic": self.snapshots,
         }
 
     @property

@@ -30,7 +30,7 @@ from unshill.text.tokeniser import Tokens, tokenise
 
 type Places = NDArray[np.int64]
 
-MOST_EARLY_LABELS = 500_000
+MOST_EARLY_LABELS = 200_000
 _BATCH = 4_096
 
 
@@ -131,18 +131,23 @@ class History:
             self.early_labels = dict(list(self.early_labels.items())[MOST_EARLY_LABELS // 4 :])
         return False
 
-    def erase(self, key: int) -> int:
-        """Blank every review of the user whose id hashes to `key`, and return how many there were."""
-        tables = self.tables
-        rows = np.flatnonzero(tables.keys[: tables.state[COUNT], USER] == key)
+    def erase(self, key: int) -> None:
+        """Blank every review of the user whose id hashes to `key`."""
+        tables, rows = self.tables, []
+        row = int(tables.heads[key % len(tables.heads), USER])
+        while row != NOWHERE:
+            if tables.keys[row, USER] == key:
+                rows.append(row)
+            row = int(tables.previous[row, USER])
+        if not rows:
+            return
         texts = np.flatnonzero(np.isin(tables.texts["row"][: tables.state[TEXT_COUNT]], rows))
         tables.texts[texts], tables.signatures[texts] = (0, -1, 0), 0
-        for row in rows.tolist():
+        for row in rows:
             tables.ids[slice(*id_span(tables, row))] = 0
         blanks = np.zeros(len(rows), ROW)
         blanks["id_start"] = tables.rows["id_start"][rows]
         tables.rows[rows], tables.marks[rows], tables.keys[rows] = blanks, 0, 0
-        return len(rows)
 
     def _make_room(self, activity: Activity) -> None:
         self.tables = make_room(self.tables, len(activity.facts), len(activity.ids), len(activity.facts))

@@ -83,6 +83,13 @@ def make_room(tables: Tables, rows: int, id_bytes: int, texts: int) -> Tables:
     return tables
 
 
+def renumber(tables: Tables, rows: int, id_bytes: int) -> None:
+    """Correct what points to rows and ids, once so many have been dropped from the front."""
+    tables.rows["id_start"][: tables.state[COUNT]] -= id_bytes
+    text_rows = tables.texts["row"][: tables.state[TEXT_COUNT]]
+    np.maximum(text_rows - rows, NOWHERE, out=text_rows)
+
+
 def relink(tables: Tables) -> None:
     """Rebuild every chain from the keys."""
     _relink(tables.keys, tables.previous, tables.heads, tables.state[COUNT])
@@ -158,10 +165,8 @@ def _renew_rows(tables: Tables, more: int) -> Tables:
         heads=_moved(tables.heads, 0, 0, _buckets(size)),
         ids=_moved(tables.ids, first_byte, state[ID_BYTES], len(tables.ids)),
     )
-    tables.rows["id_start"][: last - first] -= first_byte
-    text_rows = tables.texts["row"][: state[TEXT_COUNT]]
-    np.maximum(text_rows - first, NOWHERE, out=text_rows)
     state[COUNT], state[OLDEST], state[ID_BYTES] = last - first, 0, state[ID_BYTES] - first_byte
+    renumber(tables, first, first_byte)
     _relink(tables.keys, tables.previous, tables.heads, state[COUNT])
     return tables
 

@@ -10,6 +10,7 @@ from kafka.consumer.fetcher import ConsumerRecord
 
 from unshill.assessment import Assessment
 from unshill.events.outcomes import Skip
+from unshill.history.store import Memory
 from unshill.records import Review, Verdict
 from unshill.scorer import Scorer
 from unshill.stream.audit import audited
@@ -33,19 +34,30 @@ class Judged:
         return [(record, verdict) for record, verdict in self.verdicts if verdict.decision == "flag"]
 
 
-def judge(scorer: Scorer, parsed: Parsed, *, every_verdict: bool = False, audit_rate: float = 0) -> Judged:
+def judge(
+    scorer: Scorer,
+    parsed: Parsed,
+    history: Memory | None = None,
+    *,
+    every_verdict: bool = False,
+    audit_rate: float = 0,
+) -> Judged:
     """Verdicts take time to make, so by default only flags and audit rows get one."""
     judged = Judged(list(parsed.rejections), parsed.skipped, every_verdict, audit_rate)
     if parsed.reviews:
-        _judge_or_halve(scorer, parsed.records, parsed.reviews, judged)
+        _judge_or_halve(scorer, history, parsed.records, parsed.reviews, judged)
     return judged
 
 
 def _judge_or_halve(
-    scorer: Scorer, records: list[ConsumerRecord], reviews: list[Review], judged: Judged
+    scorer: Scorer,
+    history: Memory | None,
+    records: list[ConsumerRecord],
+    reviews: list[Review],
+    judged: Judged,
 ) -> None:
     try:
-        assessment = scorer.assess(reviews)
+        assessment = scorer.assess(reviews, history)
         rows = np.flatnonzero(assessment.flagged | judged.has_every_verdict)
         verdicts = assessment.verdicts(rows)
         sampled = audited(reviews, assessment.flagged, judged.audit_rate)
@@ -55,7 +67,7 @@ def _judge_or_halve(
             judged.rejections.append(reject(records[0], "scorer_error", _locate(error)))
         else:
             for half in (slice(len(reviews) // 2), slice(len(reviews) // 2, None)):
-                _judge_or_halve(scorer, records[half], reviews[half], judged)
+                _judge_or_halve(scorer, history, records[half], reviews[half], judged)
     else:
         judged.assessments.append(assessment)
         judged.verdicts += zip([records[row] for row in rows], verdicts, strict=True)

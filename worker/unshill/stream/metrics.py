@@ -154,7 +154,25 @@ class Metrics:
             "Time from a record's Kafka timestamp to its batch's commit. If it is long, look at lag.",
             (*SECONDS[3:], 60, 300, 900, 3600, 21600, 86400),
         )
+        self._define_history()
         self._define_learning()
+
+    def _define_history(self) -> None:
+        self.history_reviews = self._gauge(
+            "history_reviews", "Reviews in this worker's history. Replicas should agree; at 0, seed it."
+        )
+        self.history_lag = self._gauge(
+            "history_lag_records",
+            "Activity and labels that this worker has yet to read. If it stays high, read the log.",
+        )
+        self.history_snapshots = self._counter(
+            "history_snapshots", "Snapshots that this worker wrote. If none does for a day, read the logs."
+        )
+        self.history_skipped = self._counter(
+            "history_skipped_records",
+            "Activity and labels that history could not use. Check their producer, and the workers' key.",
+            cause=("invalid_label", "invalid_activity", "other_key"),
+        )
 
     def _define_learning(self) -> None:
         self.swaps = self._counter("model_swaps", "Times a new model took over between batches. No action.")

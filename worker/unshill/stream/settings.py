@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, FilePath, model_validator
 
 from unshill.events.settings import EventSettings
+from unshill.history.settings import DEFAULT_CAPACITY, DEFAULT_RETENTION_DAYS, MAX_CAPACITY
 
 
 def setting_name(field: str) -> str:
@@ -99,6 +100,17 @@ class TopicSettings(ConnectionSettings):
         description="The share of them in the sample. 0 also stops measuring the precision of flags.",
     )
     labels_topic: Topic = Field("reviews.labels", description="Topic that moderators' labels come on.")
+    history: bool = Field(
+        False,
+        description="Keep history even if the model uses none, so that a later model can. It needs a key.",
+    )
+    activity_topic: Topic = Field("reviews.activity", description="Topic for history. It has one partition.")
+    snapshot_topic: Topic = Field(
+        "reviews.snapshots", description="Topic for snapshots of the history. It has one partition."
+    )
+    history_retention_days: int = Field(
+        DEFAULT_RETENTION_DAYS, ge=1, le=36_500, description="How long history remembers a review."
+    )
     compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = Field(
         "lz4", description="Codec for what Unshill writes. It reads all of them."
     )
@@ -109,7 +121,15 @@ class TopicSettings(ConnectionSettings):
         fields = ["flagged_topic", "dead_letter_topic", "verdicts_topic"]
         if self.audit_rate:
             fields.append("audit_topic")
+        if self.history:
+            fields += ["activity_topic", "snapshot_topic"]
         return {field: topic for field in fields if (topic := getattr(self, field))}
+
+    @property
+    def reserved_topics(self) -> dict[str, str]:
+        """Those, and the others that never hold reviews."""
+        fields = ("labels_topic", "activity_topic", "snapshot_topic")
+        return self.own_topics | {field: getattr(self, field) for field in fields}
 
     @model_validator(mode="after")
     def _topics_are_distinct(self) -> Self:
@@ -118,10 +138,21 @@ class TopicSettings(ConnectionSettings):
                 f"give {setting_name('input_topics')} or {setting_name('input_pattern')}, not both"
             )
         uses = {} if self.input_pattern else dict.fromkeys(self.input_topics, "input_topics")
-        for field, topic in (self.own_topics | {"labels_topic": self.labels_topic}).items():
+        for field, topic in self.reserved_topics.items():
             if uses.setdefault(topic, field) != field:
                 raise ValueError(f"{setting_name(field)} and {setting_name(uses[topic])} both name '{topic}'")
         return self
+
+
+class HistoryTopicSettings(TopicSettings):
+    """The topics, and how ids are written to the history."""
+
+    history_key_file: FilePath | None = Field(
+        None, description="File that holds the secret with which history hashes ids. All workers share it."
+    )
+    history_links: Annotated[tuple[Name, ...], CommaSeparated] = Field(
+        (), description="Further id fields for history to follow, comma-separated. A worker adds its model's."
+    )
 
 
 class GroupSettings(TopicSettings):
@@ -146,7 +177,7 @@ class GroupSettings(TopicSettings):
     )
 
 
-class WorkerSettings(EventSettings, GroupSettings):
+class WorkerSettings(EventSettings, HistoryTopicSettings, GroupSettings):
     """Everything that `unshill run` takes."""
 
     model: str = Field(
@@ -154,6 +185,15 @@ class WorkerSettings(EventSettings, GroupSettings):
         description="A bundle, or a model store to follow: a folder, or a URL such as s3://bucket/models.",
     )
     model_poll_seconds: float = Field(10, ge=0.1, description="How often to ask the store for a new model.")
+    history_capacity: int = Field(
+        DEFAULT_CAPACITY,
+        ge=1000,
+        le=MAX_CAPACITY,
+        description="Most reviews in the history. The oldest leave.",
+    )
+    history_snapshot_records: int = Field(
+        100_000, ge=1, description="Records between snapshots. Fewer make starts quicker, and write more."
+    )
     metrics_host: str = Field("0.0.0.0", description="Address that serves /metrics, /healthz and /readyz.")
     metrics_port: int = Field(9464, ge=0, le=65535, description="Their port. 0 picks a free one and logs it.")
     stall_seconds: float = Field(

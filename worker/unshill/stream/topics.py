@@ -13,6 +13,12 @@ from unshill.stream.failures import ACLS
 from unshill.stream.settings import TopicSettings, setting_name
 
 DEFAULT_MAX_MESSAGE_BYTES = 1_000_000
+# A new snapshot is written daily, and one of the largest history takes under 3 GiB.
+_SNAPSHOT_CONFIGS = {
+    "retention.ms": str(3 * 86_400_000),
+    "segment.ms": str(86_400_000),
+    "retention.bytes": str(6 << 30),
+}
 
 
 class Use(NamedTuple):
@@ -33,7 +39,7 @@ def input_pattern(settings: TopicSettings) -> re.Pattern[str] | None:
     """The pattern for kafka-python, which would match prefixes, and so `reviews.flagged` for `reviews`."""
     if not settings.input_pattern:
         return None
-    own = "|".join(map(re.escape, [*settings.own_topics.values(), settings.labels_topic]))
+    own = "|".join(map(re.escape, settings.reserved_topics.values()))
     without_flags = re.sub(r"^\(\?[a-zA-Z]+\)", "", settings.input_pattern.pattern)
     return re.compile(rf"(?!(?-i:{own})\Z)(?:{without_flags})\Z", settings.input_pattern.flags)
 
@@ -95,12 +101,21 @@ def create_topics(
         "min.insync.replicas": str(max(1, min(2, replicas - 1))),
         "cleanup.policy": "delete",
     }
-    names = [*(use.topic for use in worker_uses(settings)), settings.labels_topic]
+    names = list(
+        dict.fromkeys([*(use.topic for use in worker_uses(settings)), *settings.reserved_topics.values()])
+    )
     missing = [topic["name"] for topic in admin.describe_topics(names) if topic["error_code"]]
     if not missing:
         return dict.fromkeys(names, False)
     shape = {"num_partitions": partitions, "replication_factor": replicas, "configs": configs}
-    for answer in admin.create_topics(dict.fromkeys(missing, shape), raise_errors=False)["topics"]:
+    remembered = configs | {"retention.ms": str(settings.history_retention_days * 86_400_000)}
+    special = {
+        settings.labels_topic: {"configs": remembered},
+        settings.activity_topic: {"num_partitions": 1, "configs": remembered},
+        settings.snapshot_topic: {"num_partitions": 1, "configs": configs | _SNAPSHOT_CONFIGS},
+    }
+    shapes = {name: shape | special.get(name, {}) for name in missing}
+    for answer in admin.create_topics(shapes, raise_errors=False)["topics"]:
         error = errors.for_code(answer["error_code"])
         if error is errors.TopicAlreadyExistsError:
             missing.remove(answer["name"])

@@ -11,6 +11,7 @@ from unshill.stream.dead_letters import dead_letter_message
 from unshill.stream.failures import OutageError, TooLargeError
 from unshill.stream.flags import audit_message, flag_message, verdict_message
 from unshill.stream.health import Health
+from unshill.stream.history.live import LiveHistory, with_history_of
 from unshill.stream.judging import Judged, judge
 from unshill.stream.lag import LagMonitor
 from unshill.stream.metrics import Metrics
@@ -30,14 +31,20 @@ class Worker:
     def __init__(
         self, settings: WorkerSettings, clients: Clients, scorer: Scorer, metrics: Metrics, health: Health
     ) -> None:
+        settings = with_history_of(scorer, settings)
         self._settings, self._clients, self._scorer = settings, clients, scorer
         self._metrics, self._health = metrics, health
         self._tally = Tally(metrics, scorer)
         self._session = Session(clients, settings, worker_uses(settings), health)
         self._offered = scorer
+        self._history = LiveHistory(clients, settings, metrics, self._session)
 
     def offer(self, scorer: Scorer) -> None:
-        """Use this warm model from the next batch on. Any thread may call it."""
+        """Use this warm model from the next batch on. Any thread may call it.
+
+        Raises `SettingError` if it needs history that this worker does not keep.
+        """
+        self._history.check_serves(scorer)
         self._offered = scorer
 
     def run(self, stopping: Event) -> None:
@@ -47,6 +54,9 @@ class Worker:
         """
         reader = EventReader(self._settings, self._settings.stall_seconds / 4, stopping)
         try:
+            self._history.start(stopping)
+            if stopping.is_set():
+                return
             self._session.open()
             LagMonitor(
                 self._clients,
@@ -73,6 +83,7 @@ class Worker:
     def _turn(self, reader: EventReader) -> None:
         session, settings, stopwatch = self._session, self._settings, self._metrics.stopwatch()
         self._metrics.last_turn.set_to_current_time()
+        self._history.check(is_joining=not session.is_open)
         if not session.is_open:
             session.open()
 
@@ -86,7 +97,13 @@ class Worker:
         stopwatch.lap("parse")
 
         every_verdict = bool(settings.verdicts_topic)
-        judged = judge(self._scorer, parsed, every_verdict=every_verdict, audit_rate=settings.audit_rate)
+        judged = judge(
+            self._scorer,
+            parsed,
+            self._history.replica,
+            every_verdict=every_verdict,
+            audit_rate=settings.audit_rate,
+        )
         stopwatch.lap("score")
 
         topic, limit = settings.flagged_topic, session.max_message_bytes[settings.flagged_topic]
@@ -94,10 +111,11 @@ class Worker:
         topic, limit = settings.dead_letter_topic, session.max_message_bytes[settings.dead_letter_topic]
         dead_letters = [dead_letter_message(rejection, topic, limit) for rejection in judged.rejections]
         others = self._audit_messages(judged, reader) + self._verdict_messages(judged)
-        session.publish(flags + dead_letters + others)
+        session.publish(flags + dead_letters + others + self._history.messages())
         stopwatch.lap("publish")
 
         session.commit(batch)
+        self._history.committed()
         stopwatch.lap("commit")
         self._tally.count(batch, judged, flags, dead_letters)
 
@@ -121,6 +139,7 @@ class Worker:
     def _drop_batch(self, outage: OutageError) -> None:
         log.warning("starting the Kafka clients again from the last commit: %s", outage)
         self._metrics.restarts.inc()
+        self._history.dropped()
         if isinstance(outage, TooLargeError):
             self._session.halve_message_limits()
         self._session.close()
