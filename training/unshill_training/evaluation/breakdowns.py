@@ -12,8 +12,8 @@ from unshill_training.evaluation.measures import Flags
 from unshill_training.evaluation.outcomes import Outcomes
 
 _MOST_VALUES = 20
-_LENGTH_EDGES = (10, 25, 50, 100, 200)
-_LENGTHS = ("under 10 words", "10 to 24", "25 to 49", "50 to 99", "100 to 199", "200 or more")
+_LENGTH_EDGES = (1, 10, 25, 50, 100, 200)
+_LENGTHS = ("no words", "under 10 words", "10 to 24", "25 to 49", "50 to 99", "100 to 199", "200 or more")
 _NONE, _OTHERS = "not given", "all others"
 
 
@@ -50,7 +50,7 @@ def breakdowns(outcomes: Outcomes) -> dict[str, list[Slice]]:
 
 def _members[T: (float, str)](values: Sequence[T | None]) -> dict[str, Flags]:
     counts = Counter(value for value in values if value is not None)
-    common = sorted(value for value, _ in counts.most_common(_MOST_VALUES))
+    common: list[T] = sorted(value for value, _ in counts.most_common(_MOST_VALUES))
     numbers: dict[T | None, int] = {value: number for number, value in enumerate(common)}
     numbers[None] = len(common) + 1
     number_of = np.array([numbers.get(value, len(common)) for value in values])

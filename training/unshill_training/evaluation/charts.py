@@ -102,5 +102,7 @@ def _logarithmic(rates: Floats) -> Floats:
 def _thinned(x: Floats, y: Floats) -> Points:
     """Drop points that fall on the pixel before, so that the page does not grow with the file."""
     pixels = np.round(np.column_stack([x, y]) * _PIXELS)
-    moved = np.diff(pixels, axis=0, prepend=np.nan).any(axis=1) if len(pixels) else []
+    if not len(pixels):
+        return []
+    moved = np.diff(pixels, axis=0, prepend=np.nan).any(axis=1)
     return [(across, up) for across, up in (pixels[moved] / _PIXELS).tolist()]

@@ -12,8 +12,7 @@ from unshill.records import LabelledReview, Review
 from unshill.scorer import Scorer
 from unshill_training.evaluation.folds import Fold
 from unshill_training.evaluation.outcomes import Outcomes, judge
-from unshill_training.recipe import train
-from unshill_training.recipe import wants_history as wants_history
+from unshill_training.recipe import train, wants_history
 from unshill_training.settings import TrainingSettings
 from unshill_training.splits import Rows
 
@@ -36,7 +35,8 @@ def cross_validate(
     settings = settings.model_copy(update={"history_signal": "on" if with_history else "off"})
 
     def other_than(chosen: Rows) -> list[LabelledReview]:
-        return [rows[row] for row in np.setdiff1d(np.arange(len(rows)), chosen)] if with_history else []
+        others = np.setdiff1d(np.arange(len(rows)), chosen).tolist() if with_history else []
+        return [rows[row] for row in others]
 
     parts = []
     for index, fold in enumerate(folds):

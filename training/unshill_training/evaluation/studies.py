@@ -1,42 +1,40 @@
 """The two things that `unshill evaluate` measures: a bundle that exists, and the recipe that makes one."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
-
-import numpy as np
 
 from unshill.errors import InputError
 from unshill.files.rows import Say
 from unshill.records import LabelledReview, Review
 from unshill.scorer import Scorer
-from unshill.text.passages import review_texts
 from unshill_training.evaluation.cross_validation import cross_validate
 from unshill_training.evaluation.outcomes import Outcomes, judge
 from unshill_training.evaluation.splitting import Splitting
 from unshill_training.evaluation.summary import Summary, summarise
-from unshill_training.fingerprints import was_trained_on
 from unshill_training.settings import TrainingSettings
+from unshill_training.trained_rows import rows_trained_on
 
 
 def study_bundle(
     bundle: Path, rows: Sequence[LabelledReview], export: Sequence[Review], source: str, seed: int, say: Say
 ) -> tuple[Summary, Outcomes]:
-    """Copies of the texts that the bundle was trained on are not tested, though history sees them."""
+    """The bundle's training rows, and copies of their texts, are not tested, though history sees them."""
     scorer = Scorer.load(bundle)
-    seen = was_trained_on(bundle, review_texts(rows))
+    seen = rows_trained_on(bundle, rows)
     if seen.all():
         raise InputError(
-            "the model was trained on every one of these texts, so they cannot measure it. "
+            "the model was trained on every one of these reviews, so they cannot measure it. "
             "Give it others, or cross-validate with --split in place of --model"
         )
     subject = f"Model {scorer.name} on {source}"
     if seen.any():
-        subject += f", without {seen.sum():,} reviews whose text it was trained on"
-        say(f"left out {seen.sum():,} of {len(rows):,} reviews, whose text the model was trained on")
-    others = [*_outside(rows, export), *(rows[row] for row in np.flatnonzero(seen))]
+        subject += f", without {seen.sum():,} reviews that it was trained on"
+        say(f"left out {seen.sum():,} of {len(rows):,} reviews, which the model was trained on")
+    others = [*_outside(rows, export), *compress(rows, seen)]
     if scorer.uses_history and not others:
         subject += ". History started empty, as on a new deployment: --history gives it earlier reviews"
-    outcomes = judge(scorer, [rows[row] for row in np.flatnonzero(~seen)], export=others)
+    outcomes = judge(scorer, list(compress(rows, ~seen)), export=others)
     return summarise(outcomes, subject, scorer.manifest.calibration.false_flag_rate, seed), outcomes
 
 

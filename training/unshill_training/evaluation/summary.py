@@ -44,7 +44,7 @@ def summarise(
         return Result(
             reviews=rows.sum(),
             deceptive=deceptive[rows].sum(),
-            abstention_rate=proportion(outcomes.abstained[rows].sum(), rows.sum()),
+            abstention_rate=proportion(int(outcomes.abstained[rows].sum()), int(rows.sum())),
             at_threshold=bootstrapped(Decisions(outcomes.flagged[rows], deceptive[rows]), copies[rows], seed),
             overall=_of_scores(outcomes.scores[rows], deceptive[rows], copies[rows], seed),
             signals={
