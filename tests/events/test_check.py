@@ -2,8 +2,11 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support.kafka_broker import free_port
+from tests.support.kafka_session import settings_for
 from tests.support.kafka_topics import Topics
 from unshill.cli import main
+from unshill.stream.clients import Clients
+from unshill.stream.history.writing import ActivityWriter
 
 
 @pytest.fixture
@@ -13,7 +16,7 @@ def check(bundle, monkeypatch):
     def check(env, *options):
         env = {"UNSHILL_MODEL": bundle, "UNSHILL_CONNECT_TIMEOUT_SECONDS": 60} | env
         variables = {name: str(value) for name, value in env.items()}
-        return CliRunner().invoke(main, ["check", *options], env=variables, catch_exceptions=False)
+        return CliRunner().invoke(main, ["check", *map(str, options)], env=variables, catch_exceptions=False)
 
     return check
 
@@ -29,7 +32,7 @@ def test_it_suggests_a_map_shows_what_that_gives_and_changes_nothing(check, topi
     result = check(
         topics.env, "--field-map", f"{suggested},rating=stars", "--schema-registry-url", registry.url
     )
-    assert result.exit_code == 0
+    assert result.exit_code == 0, result.stdout
     passed = {line.split()[1] for line in result.stdout.splitlines() if line.startswith("ok")}
     assert passed == {"model", "registry", "broker", "topic", "delivery", "group", "record"}
     assert [f"review_id: {number}" in result.stdout for number in range(5)] == [False] * 2 + [True] * 3
@@ -49,11 +52,25 @@ def test_every_fault_of_the_topics_is_listed(check, kafka):
     result = check(topics.env, "--verdicts-topic", "not-there", "--records", "0")
     assert result.exit_code == 5
     for fault in (
-        "for 1 h, and an outage",
+        "away for 1 h loses records",
         "refuses a dead letter that has no key",
         "no such topic: 'not-there'",
     ):
         assert fault in result.stdout
+
+
+def test_a_history_key_that_is_missing_or_not_the_topics_fails(check, topics, tmp_path):
+    own = {"activity_topic": f"{topics.group}.activity", "snapshot_topic": f"{topics.group}.snapshots"}
+    topics.create(*own.values(), partitions=1)
+    for name in ("ours", "other"):
+        (tmp_path / name).write_text(name * 8)
+    settings = settings_for(topics, history=True, history_key_file=tmp_path / "ours", **own)
+    ActivityWriter(Clients(settings), settings).erase(["someone"])
+    env = topics.env | {f"UNSHILL_{name.upper()}": value for name, value in {"history": 1, **own}.items()}
+    assert "history needs a secret key" in check(env).stdout
+    assert check(env, "--history-key-file", tmp_path / "ours").exit_code == 0
+    result = check(env, "--history-key-file", tmp_path / "other")
+    assert (result.exit_code, "another key" in result.stdout) == (2, True)
 
 
 def test_each_service_that_is_away_is_named_and_the_first_gives_the_exit_code(check, tmp_path):

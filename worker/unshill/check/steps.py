@@ -8,16 +8,21 @@ from kafka import TopicPartition
 from unshill.check.findings import Finding, attempt
 from unshill.check.records import record_findings
 from unshill.check.topics import topic_findings
+from unshill.errors import ServiceError
 from unshill.events.registry import Registry
 from unshill.scorer import Scorer
 from unshill.store.files import Files
 from unshill.store.opening import local_bundle
 from unshill.stream.clients import Clients
 from unshill.stream.health import Health
+from unshill.stream.history.live import with_history_of
+from unshill.stream.history.opening import check_ordered
+from unshill.stream.history.writing import ActivityWriter
 from unshill.stream.lag import measure_lag
 from unshill.stream.session import Session
-from unshill.stream.settings import WorkerSettings
-from unshill.stream.topics import check_topics, input_pattern, matching_uses, worker_uses
+from unshill.stream.settings import WorkerSettings, setting_name
+from unshill.stream.tailing import readable_partitions
+from unshill.stream.topics import Use, check_topics, input_pattern, matching_uses, worker_uses
 
 
 class Check:
@@ -35,6 +40,7 @@ class Check:
             return
         if (yield from attempt("topics", self._topics())):
             yield from attempt("delivery", self._delivery())
+            yield from attempt("history", self._history())
         if self._inputs:
             yield from attempt("group", self._group())
         if self._inputs and records and can_decode:
@@ -44,6 +50,7 @@ class Check:
     def _model(self) -> Iterator[Finding]:
         with local_bundle(Files(self._settings.model)) as folder:
             self._scorer = Scorer.load(folder)
+        self._settings = with_history_of(self._scorer, self._settings)
         manifest = self._scorer.manifest
         rate = f"{100 * manifest.calibration.false_flag_rate:.3g}%"
         yield Finding("ok", "model", f"{manifest.name}: {', '.join(manifest.signals)}; {rate} false flags")
@@ -88,6 +95,20 @@ class Check:
             yield Finding("ok", "delivery", "exactly once: the cluster offers transactions")
         else:
             yield Finding("ok", "delivery", "at least once: a failure may double a flag")
+
+    def _history(self) -> Iterator[Finding]:
+        settings = self._settings
+        if settings.history:
+            ActivityWriter(self._clients, settings)  # It refuses a key that is not the topic's.
+            with self._clients.admin() as admin:
+                check_ordered(admin, [Use(settings.snapshot_topic, "READ", setting_name("snapshot_topic"))])
+            readable_partitions(self._clients, settings, "labels_topic")
+            yield Finding("ok", "history", f"the key fits '{settings.activity_topic}'")
+        if settings.audit_rate:
+            try:
+                readable_partitions(self._clients, settings, "labels_topic", "flagged_topic")
+            except ServiceError as error:
+                yield Finding("warning", "labels", f"the precision of flags cannot be measured: {error}")
 
     def _group(self) -> Iterator[Finding]:
         group = self._settings.group_id

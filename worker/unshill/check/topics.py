@@ -16,6 +16,7 @@ from unshill.stream.topics import Use
 
 _CONFIGS = ["retention.ms", "retention.bytes", "cleanup.policy"]
 _LEAST_DAYS = 3  # A weekend.
+_COMPACTED = "a compacted topic refuses a dead letter that has no key. Set cleanup.policy to delete"
 
 
 def topic_findings(
@@ -31,22 +32,17 @@ def topic_findings(
             yield Finding(
                 "ok", "topic", f"{use.topic}: partitions {len(partitions)}, replicas {replicas}, {kept}"
             )
-            for risk in _risks(use, config, replicas, brokers):
+            for risk in _risks(config, replicas, brokers, is_snapshots=use.topic == settings.snapshot_topic):
                 yield Finding("warning", "topic", f"{use.topic}: {risk}")
             if use.topic == settings.dead_letter_topic and "compact" in config.get("cleanup.policy", ""):
-                fault = (
-                    "a compacted topic refuses a dead letter that has no key. Set cleanup.policy to delete"
-                )
-                yield Finding("failed", "topic", f"{use.topic}: {fault}", ServiceError.exit_code)
+                yield Finding("failed", "topic", f"{use.topic}: {_COMPACTED}", ServiceError.exit_code)
 
 
-def _risks(use: Use, config: Mapping[str, str], replicas: int, brokers: int) -> Iterator[str]:
-    loss = (
-        "an outage longer than that loses reviews" if use.operation == "READ" else "few will be read in time"
-    )
+def _risks(config: Mapping[str, str], replicas: int, brokers: int, *, is_snapshots: bool) -> Iterator[str]:
     if _days(config) < _LEAST_DAYS:
-        yield f"it keeps records {_duration(config)}, and {loss}. Raise retention.ms"
-    if (size := int(config.get("retention.bytes", -1))) >= 0:
+        yield f"a reader that is away {_duration(config)} loses records. Raise retention.ms"
+    # Only the newest snapshot matters.
+    if (size := int(config.get("retention.bytes", -1))) >= 0 and not is_snapshots:
         yield f"retention.bytes drops a partition's oldest records beyond {size:,} bytes, read or not"
     if replicas == 1 and brokers > 1:
         yield "it has one replica, so losing a broker loses records"
