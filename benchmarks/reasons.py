@@ -7,8 +7,9 @@ from random import Random
 import numpy as np
 
 from unshill import Review, Scorer, Verdict
+from unshill.text.passages import review_texts
 
-_WORD = re.compile(r"\S+")
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]+")  # in Chinese and Japanese, a character
 
 
 def evidence_beats_chance(scorer: Scorer, reviews: Sequence[Review], random: Random) -> list[bool]:
@@ -16,10 +17,12 @@ def evidence_beats_chance(scorer: Scorer, reviews: Sequence[Review], random: Ran
     without_evidence, without_other = [], []
     for review, verdict in zip(reviews, scorer.score(reviews), strict=True):
         if verdict.decision == "flag":
-            words, quoted = _quoted_words(review.text or "", verdict)
-            other = np.roll(quoted, random.randrange(1, len(words)))
+            words, quoted = _quoted_words(review_texts([review])[0], verdict)
+            other = np.roll(quoted, random.randrange(1, max(2, len(words))))
             without_evidence.append(Review(review_id=0, text=" ".join(words[~quoted])))
             without_other.append(Review(review_id=0, text=" ".join(words[~other])))
+    if not without_evidence:
+        return []
     # Text that abstains has no score, and so counts against us.
     return (scorer.assess(without_evidence).scores < scorer.assess(without_other).scores).tolist()
 

@@ -7,7 +7,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.literal_hacnn import LiteralHacnn
-from unshill.errors import InputError
+from unshill.errors import SettingError
 from unshill.signals.hacnn import MOST_SENTENCES, Hacnn
 from unshill.text.tokeniser import tokenise
 from unshill_training.corpus import Corpus
@@ -96,5 +96,5 @@ def test_vector_files_keep_like_words_close(tmp_path, name, content):
 @pytest.mark.parametrize("name", ["notes.txt", "notes.bin"])
 def test_a_file_that_holds_no_vectors_is_named(tmp_path, name):
     (tmp_path / name).write_text("bed and breakfast was fine\n")
-    with pytest.raises(InputError, match=name):
+    with pytest.raises(SettingError, match=name):
         word_vectors(["", "bed"], str(tmp_path / name), 0, silent)

@@ -24,4 +24,4 @@ class TrainingSettings(BaseModel):
     topics: int = Field(15, ge=1)
     sweeps: int = Field(500, ge=1)
     trees: int = Field(100, ge=1)
-    epochs: int = Field(8, ge=1)
+    epochs: int = Field(4, ge=1)

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 WIDTHS = (2, 3, 4)
 WORD_SIZE = 300
-SENTENCE_SIZE = 48  # the paper leaves it open; 100 scores no better, and takes far longer
+SENTENCE_SIZE = 48  # the paper leaves it open; twice as many cost time, and do not help the whole
 FILTERS = 100
 # Where each width's taps lie in a window of four sentences, from the one before to the second after.
 TAPS = (slice(1, 3), slice(0, 3), slice(0, 4))

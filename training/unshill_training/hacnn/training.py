@@ -15,7 +15,7 @@ from unshill_training.progress import Progress
 from unshill_training.settings import TrainingSettings
 from unshill_training.splits import Rows, Split
 
-_MOST_REVIEWS_SEEN = 300_000  # in one fit: a large corpus needs fewer passes
+_REVIEWS_AN_EPOCH = (800, 50_000)
 
 
 def train_hacnn(
@@ -23,7 +23,7 @@ def train_hacnn(
     folder: Path, settings: TrainingSettings, progress: Progress,
 ) -> NDArray[np.float64]:  # fmt: skip
     """Write the signal's files, and return the margins of the held-out rows (NaN for the others)."""
-    epochs = min(settings.epochs, -(-_MOST_REVIEWS_SEEN // len(deceptive)))
+    epochs = epochs_for(len(deceptive), settings)
     fits = [*splits, (np.arange(len(deceptive)), np.arange(0))]
     margins = np.full(len(deceptive), np.nan)
     for step in progress(range(len(fits) * epochs), "HACNN"):
@@ -36,6 +36,11 @@ def train_hacnn(
     np.save(folder / TABLE_FILE, fold_table(fitting.network, fitting.vectors))
     (folder / NETWORK_FILE).write_bytes(export_network(fitting.network))
     return margins
+
+
+def epochs_for(reviews: int, settings: TrainingSettings) -> int:
+    """A small corpus needs more passes to get enough steps, and a large one fewer."""
+    return -(-int(np.clip(reviews, *_REVIEWS_AN_EPOCH)) * settings.epochs // reviews)
 
 
 def predict(fitting: Fitting, batch: Batch, wanted: Rows) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """The word vectors that HACNN starts from: distilled from a transformer, read from a file, or random."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import batched
 from pathlib import Path
@@ -10,12 +11,14 @@ import torch
 from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 
-from unshill.errors import InputError
+from unshill.errors import SettingError
 from unshill_training.hacnn.network import WORD_SIZE
 from unshill_training.progress import Progress
 from unshill_training.settings import MINILM
 
 _RANDOM_SCALE = 0.1  # of a pretrained vector's length
+# By model and word, since the folds of a cross-validation share most of their words.
+_DISTILLED: defaultdict[str, dict[str, NDArray[np.float32]]] = defaultdict(dict)
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +39,7 @@ def word_vectors(
             found = _distil(source, spellings, progress)
         except OSError as error:
             if source != MINILM:
-                raise InputError(
+                raise SettingError(
                     f"--word-vectors: {source} is no file, nor a model that can be loaded"
                 ) from error
             log.warning("%s could not be downloaded, so HACNN starts from random word vectors.", source)
@@ -53,17 +56,18 @@ def _distil(name: str, spellings: Sequence[str], progress: Progress) -> dict[int
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    tokeniser = transformers.AutoTokenizer.from_pretrained(name)
-    model = transformers.AutoModel.from_pretrained(name)
-    pieces = tokeniser(list(spellings), truncation=True, max_length=12)["input_ids"]
-    by_length = sorted(range(len(spellings)), key=lambda row: len(pieces[row]))
-    found: dict[int, NDArray[np.float32]] = {}
-    for rows in progress(list(batched(by_length, 256, strict=False)), "Word vectors"):
-        inputs = tokeniser.pad({"input_ids": [pieces[row] for row in rows]}, return_tensors="pt")
-        with torch.inference_mode():
-            summed = (model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]).sum(dim=1)
-        found.update(zip(rows, torch.nn.functional.normalize(summed).numpy(), strict=True))
-    return found
+    known = _DISTILLED[name]
+    if words := sorted(set(spellings) - known.keys()):
+        tokeniser = transformers.AutoTokenizer.from_pretrained(name)
+        model = transformers.AutoModel.from_pretrained(name)
+        pieces = dict(zip(words, tokeniser(words, truncation=True, max_length=12)["input_ids"], strict=True))
+        words.sort(key=lambda word: len(pieces[word]))
+        for part in progress(list(batched(words, 256, strict=False)), "Word vectors"):
+            inputs = tokeniser.pad({"input_ids": [pieces[word] for word in part]}, return_tensors="pt")
+            with torch.inference_mode():
+                summed = (model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]).sum(dim=1)
+            known.update(zip(part, torch.nn.functional.normalize(summed).numpy(), strict=True))
+    return {row: known[spelling] for row, spelling in enumerate(spellings)}
 
 
 def _read(path: Path, spellings: Sequence[str]) -> dict[int, NDArray[np.float32]]:
@@ -77,9 +81,9 @@ def _read(path: Path, spellings: Sequence[str]) -> dict[int, NDArray[np.float32]
                     np.frombuffer(stored, "<f4") if isinstance(stored, bytes) else np.array(stored, "f4")
                 )
     except ValueError as error:
-        raise InputError(f"{path} is not a word2vec (text or .bin) or GloVe file") from error
+        raise SettingError(f"{path} is not a word2vec (text or .bin) or GloVe file") from error
     if len(found) < 2 or len({len(vector) for vector in found.values()}) > 1:
-        raise InputError(f"{path} has no usable vectors for the words of these reviews")
+        raise SettingError(f"{path} has no usable vectors for the words of these reviews")
     return found
 
 
