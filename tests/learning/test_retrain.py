@@ -5,12 +5,14 @@ from random import Random
 
 import pytest
 
+from tests.support.review_site import site_reviews
 from unshill.demo.sample import sample_reviews
 from unshill.store.moves import promote, roll_back
 from unshill.store.pointer import read_pointer
 from unshill.store.report import read_report
 from unshill.store.versions import list_versions, load_version
 from unshill_training.retraining import contest
+from unshill_training.trained_rows import rows_trained_on
 
 FAIR = ("--sampling-probability", 0.1)
 
@@ -125,3 +127,23 @@ def test_mistakes_are_named(store, bundle, unshill, tmp_path):
     )
     store.write("pointer/00000002.json", b"")
     assert "`unshill rollback` repairs it" in unshill(*arguments).stderr
+
+
+def test_a_complete_export_takes_a_starter_bundle_to_a_history_model(store, unshill, tmp_path):
+    rows = site_reviews(3000)
+    export, starter = write(tmp_path / "site.jsonl", rows[:2400]), tmp_path / "starter"
+    unshill("train", export, "--unlabelled", "--out", starter)
+    unshill("promote", starter, "--store", store.location)
+    assert (
+        "Promoted"
+        in unshill("retrain", export, "--store", store.location, "--sampling-probability", 1).stdout
+    )
+
+    report = read_report(store)
+    assert load_version(store, report.candidate.model).manifest.signals == ["history"]
+    seen = rows_trained_on(store.folder / "versions" / report.candidate.model, rows)
+    assert (seen[:2400].sum(), seen[2400:].sum()) == (2400 - report.held_out_rows, 0)
+
+    # Replayed alone, a sample would make every reviewer look new.
+    sample = write(tmp_path / "sample.jsonl", site_reviews(6000, seed=1)[2400:])
+    assert "most recent rows have none" in unshill("retrain", sample, "--store", store.location, *FAIR).stdout
