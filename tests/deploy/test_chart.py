@@ -60,7 +60,9 @@ def test_each_command_reads_every_variable_that_it_is_given(changes):
 
 def test_the_charts_defaults_are_the_commands_own():
     values = merged(LEAST_VALUES, TRAINING | {"createTopics.enabled": True})
-    chosen = {"UNSHILL_BOOTSTRAP_SERVERS", "UNSHILL_MODEL", "UNSHILL_HISTORY", "UNSHILL_HISTORY_KEY_FILE"}
+    chosen = {
+        f"UNSHILL_{name}" for name in ["BOOTSTRAP_SERVERS", "MODEL", "HISTORY", "HISTORY_KEY_FILE", "RECORDS"]
+    }
     for command, template in pod_templates(render(values)).items():
         given, options = variables(template), options_of(command)
         for name in given.keys() & options.keys() - chosen:

@@ -2,12 +2,14 @@
 
 import json
 import re
+import subprocess
+import sys
 from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
 
-from tests.support.helm import ALL_VALUES, merged, pod_templates
+from tests.support.helm import ALL_VALUES, CHART, merged, pod_templates
 from tests.support.kafka_broker import free_port, wait_for
 from tests.support.kafka_security import ADMIN, PASSWORD
 from tests.support.kafka_topics import Topics
@@ -21,6 +23,12 @@ from unshill.store.moves import promote
 
 REVIEWS = sample_reviews(60, seed=2)
 OUTPUTS = ("flagged", "deadLetter", "audit", "labels", "activity", "snapshots", "verdicts")
+SHOW_KERNELS = {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
+
+
+def kernels_in(output):
+    """numba has a file for each kernel and each set of argument types."""
+    return set(re.findall(r"([^/]+)\.nbc", output))
 
 
 def values_for(security, prefix):
@@ -35,14 +43,23 @@ def values_for(security, prefix):
         "worker.extraEnv": [
             {"name": "UNSHILL_METRICS_HOST", "value": "127.0.0.1"},
             {"name": "UNSHILL_MODEL_POLL_SECONDS", "value": "1"},
+            *({"name": name, "value": value} for name, value in SHOW_KERNELS.items()),
         ],
     }
     return merged(ALL_VALUES, changes)
 
 
 @pytest.fixture(scope="module")
-def release(api_server, kafka, security, bundle, tmp_path_factory):
-    """Its worker has scored REVIEWS, and dead-lettered one record."""
+def precompiled(bundle):
+    """The kernels that an image's build runs."""
+    script = "import precompile, sys; precompile.run_worker_kernels(sys.argv[1])"
+    command, folder = [sys.executable, "-c", script, bundle], CHART.parents[1] / "docker"
+    return kernels_in(subprocess.check_output(command, cwd=folder, env=SHOW_KERNELS, text=True))
+
+
+@pytest.fixture(scope="module")
+def release(api_server, kafka, security, bundle, precompiled, tmp_path_factory):
+    """Its worker has scored REVIEWS, and dead-lettered one record. It compiles nothing that the build has."""
     folder, prefix, namespace = (
         tmp_path_factory.mktemp("release"),
         f"r{uuid4().hex[:8]}",
@@ -87,6 +104,13 @@ def test_the_worker_flags_what_the_model_does(release, scorer):
     verdicts = scorer.score({"review_id": review.review_id, "text": review.text} for review in REVIEWS)
     expected = sorted(verdict.review_id for verdict in verdicts if verdict.decision == "flag")
     assert sorted(json.loads(flag.value)["review_id"] for flag in flags) == expected != []
+
+
+def test_the_worker_needs_no_kernel_that_an_image_lacks(release, prometheus, precompiled):
+    wait_for(lambda: prometheus.query("unshill_history_reviews") == [len(REVIEWS)], "history to be read back")
+    needed = kernels_in(release.pods["run"].log_path.read_text())
+    assert needed
+    assert needed - precompiled == set()
 
 
 def test_every_probe_passes(release):
