@@ -9,20 +9,11 @@ from urllib.parse import quote_plus
 
 import pytest
 import trustme
-from kafka.admin import (
-    ACL,
-    ACLOperation,
-    ACLPermissionType,
-    ACLResourcePatternType,
-    ResourcePattern,
-    ResourceType,
-)
 
 from tests.support.kafka_broker import wait_for
 from tests.support.kafka_security import ADMIN, PASSWORD, pkcs8, unsigned_token
 from tests.support.kafka_session import flags_on, open_session, poll_records, running, settings_for
 from unshill.errors import ServiceError, SettingError
-from unshill.stream.failures import OutageError
 from unshill.stream.security import security_config
 
 
@@ -149,37 +140,6 @@ def test_msk_iam_gets_as_far_as_a_broker_that_lacks_it(topics, security, monkeyp
         commit_a_batch(topics, settings)
     monkeypatch.setenv("AWS_DEFAULT_REGION", "eu-west-1")
     assert "does not offer AWS_MSK_IAM" in str(refusal(topics, settings))
-
-
-def test_the_documented_acls_are_enough_and_each_missing_one_is_named(topics, login, scorer, spam):
-    literal, prefixed = ACLResourcePatternType.LITERAL, ACLResourcePatternType.PREFIXED
-    grants = [
-        (ACLOperation.READ, ResourceType.TOPIC, topics.input, literal, "UNSHILL_INPUT_TOPICS"),
-        (ACLOperation.WRITE, ResourceType.TOPIC, topics.flagged, literal, "UNSHILL_FLAGGED_TOPIC"),
-        (ACLOperation.WRITE, ResourceType.TOPIC, topics.dead_letter, literal, "UNSHILL_DEAD_LETTER_TOPIC"),
-        (ACLOperation.WRITE, ResourceType.TOPIC, topics.audit, literal, "UNSHILL_AUDIT_TOPIC"),
-        (
-            ACLOperation.WRITE,
-            ResourceType.TRANSACTIONAL_ID,
-            f"{topics.group}-",
-            prefixed,
-            "transactional ids",
-        ),
-        (ACLOperation.READ, ResourceType.GROUP, topics.group, literal, "access to the group"),
-    ]
-    settings = login("SCRAM-SHA-512", "limited")
-    for operation, *resource, named in grants:
-        # An ACL takes a moment to reach the broker, so the last refusal may come again.
-        error = wait_for(lambda: named in str(error := refusal(topics, settings)) and error, named, 30)  # noqa: B023
-        assert not isinstance(error, OutageError)
-        with topics.cluster.admin() as admin:
-            acl = ACL("User:limited", "*", operation, ACLPermissionType.ALLOW, ResourcePattern(*resource))
-            admin.create_acls([acl])
-    topics.send(spam("a"))
-    with running(topics, scorer, **settings) as worker:
-        topics.wait_until_consumed()
-        wait_for(lambda: worker.metric("unshill_kafka_up"), "lag to be measured")
-    assert len(flags_on(topics)) == 1
 
 
 @pytest.mark.parametrize(

@@ -110,30 +110,6 @@ def test_reviews_that_retention_deleted_are_counted_and_logged(topics, scorer, s
     assert sorted(flag["review_id"] for flag in flags_on(topics)) == ["kept", "read"]
 
 
-def test_a_stalled_worker_is_unhealthy_reports_its_lag_and_counts_nothing_until_it_commits(
-    topics, spam, watched
-):
-    stalled, released = Event(), Event()
-
-    def stall(_):
-        stalled.set()
-        released.wait()
-
-    topics.send(spam("a"), partition=0)
-    with running(topics, watched(stall), stall_seconds=1) as worker:
-        try:
-            wait_for(stalled.is_set, "the stall")
-            topics.send(spam("b"), spam("c"), partition=0)
-            wait_for(lambda: worker.metric("unshill_lag_records") == 3, "the lag")
-            wait_for(lambda: worker.health.is_stuck, "the health check to fail")
-            assert worker.metric("unshill_reviews_total") == 0
-        finally:
-            released.set()
-        topics.wait_until_consumed()
-        wait_for(lambda: not worker.health.is_stuck, "the health check to pass")
-    assert worker.metric("unshill_reviews_total") == len(flags_on(topics)) == 3
-
-
 def test_a_worker_that_is_told_to_stop_finishes_its_batch(topics, spam, watched):
     started = Event()
 

@@ -56,7 +56,9 @@ def running(topics, scorer, **changes):
             wait_for(lambda: health.is_ready or outcome.done(), "the worker to start")
             if outcome.done():
                 outcome.result()
-            yield SimpleNamespace(metric=metric, health=health, stopping=stopping, outcome=outcome)
+            yield SimpleNamespace(
+                metric=metric, metrics=metrics, health=health, stopping=stopping, outcome=outcome
+            )
         finally:
             stopping.set()
         outcome.result()

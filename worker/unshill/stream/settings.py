@@ -128,7 +128,7 @@ class TopicSettings(ConnectionSettings):
     @property
     def reserved_topics(self) -> dict[str, str]:
         """Those, and the others that never hold reviews."""
-        fields = ("labels_topic", "activity_topic", "snapshot_topic")
+        fields = ("audit_topic", "labels_topic", "activity_topic", "snapshot_topic")
         return self.own_topics | {field: getattr(self, field) for field in fields}
 
     @model_validator(mode="after")
