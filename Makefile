@@ -48,5 +48,6 @@ $(UV):
 # The benchmark's peers have their own environment, so that their pins cannot change ours.
 .tools/peers/installed: benchmarks/speed/peers.txt pyproject.toml | $(UV)
 	$(UV) venv --clear .tools/peers
-	$(UV) pip install --python .tools/peers --editable . --requirement $<
+	$(UV) pip install --python .tools/peers --requirement $<
+	$(UV) pip install --python .tools/peers --no-deps --editable .
 	touch $@

@@ -56,7 +56,7 @@ def run(name: str) -> None:
 
 
 def move_to_yelp(bundle: Path) -> None:
-    """Calibrate on the earlier half of another site's reviews, without their labels, and test on the later."""
+    """Calibrate on the earlier half of another site's reviews, unlabelled, and test on the later."""
     rows = load("yelpchi_text")
     earlier, later = rows[: len(rows) // 2], rows[len(rows) // 2 :]
     unlabelled = [Review.model_validate(row.model_dump(exclude={"label"})) for row in earlier]

@@ -1,4 +1,4 @@
-"""Are the reasons true? Delete what a flag quotes, and as many words elsewhere, and see which matters more."""
+"""Are the reasons true? Delete what a flag quotes, or as many words elsewhere, and compare."""
 
 import re
 from collections.abc import Sequence

@@ -1,0 +1,1 @@
+"""Time every path beside its peers, in one run: make bench"""
