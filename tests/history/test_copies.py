@@ -28,11 +28,9 @@ def test_a_tenth_of_the_words_changed_is_still_a_copy_and_other_texts_are_not():
     assert found[1000:].mean() >= 0.95
 
 
-@pytest.mark.parametrize(
-    "disguise", [str.upper, lambda text: text.replace(" ", ", "), lambda text: text.replace("a", "а")]
-)
-def test_case_marks_and_look_alike_letters_hide_no_copy(disguise):
-    assert copies(by_strangers([words(1), disguise(words(1))]))[1] == 1
+@pytest.mark.parametrize(("plain", "disguised"), [("m", "M"), (" ", ", "), ("a", "а")])
+def test_case_marks_and_look_alike_letters_hide_no_copy(plain, disguised):
+    assert copies(by_strangers([words(1), words(1).replace(plain, disguised)]))[1] == 1
 
 
 def test_great_product_is_nobodys_copy():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support.review_site import START, review, site_reviews, words
 from unshill.history.activity import DECEPTIVE, TRUTHFUL
-from unshill.history.settings import HistorySettings
+from unshill.history.settings import DAY, HistorySettings
 from unshill.history.store import History
 
 
@@ -102,7 +102,7 @@ def test_a_late_review_counts_none_that_were_written_after_it():
 
 def test_one_wrong_date_does_not_age_a_product():
     wrong = review(1, created_at=START - timedelta(days=5000))
-    assert observed([review(0), wrong, review(2, 2 * 1440)])[-1]["product_age"] == 2
+    assert observed([review(0), wrong, review(2, 2 * 1440)])[-1]["product_since"] == START.timestamp() // DAY
 
 
 def test_links_are_counted_like_accounts():

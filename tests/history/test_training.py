@@ -38,9 +38,8 @@ def test_the_exported_trees_match_scikit_learn_with_missing_values(monkeypatch):
         "HistGradientBoostingClassifier",
         lambda **settings: fitted.append(HistGradientBoostingClassifier(**settings)) or fitted[0],
     )
-    [margins] = open_session(boosting.fit_trees(features, deceptive, np.ones(2000), 2000, 0)).run(
-        None, {"features": features}
-    )
+    trees = boosting.fit_trees(features, deceptive, np.ones(2000), 2000, 0)
+    [margins] = open_session(boosting.export_mean([trees, trees], 4)).run(None, {"features": features})
     np.testing.assert_allclose(margins[:, 0], fitted[0].decision_function(features), atol=1e-4)
 
 

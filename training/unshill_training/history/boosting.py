@@ -1,5 +1,7 @@
 """Boosted trees over history features."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -13,8 +15,8 @@ _TREES = 120
 
 def fit_trees(
     features: Features, deceptive: Mask, weights: NDArray[np.float64], rows: int, seed: int
-) -> bytes:
-    """An ONNX model of the log-odds. The trees are as large as `rows` distinct reviews can support."""
+) -> list[Tree]:
+    """Trees whose sum is the log-odds. They are as large as `rows` distinct reviews can support."""
     leaves = int(np.clip(np.sqrt(rows) / 16, 4, 31))
     # scikit-learn cannot bin a column that holds no value.
     features = np.where(np.isnan(features).all(axis=0), np.float32(0), features)
@@ -29,11 +31,16 @@ def fit_trees(
         random_state=seed,
     ).fit(features, deceptive, sample_weight=weights / weights.mean())
     baseline = model._baseline_prediction.item() / _TREES
-    trees = [
+    return [
         Tree(
             nodes["is_leaf"] > 0, nodes["feature_idx"], nodes["num_threshold"], nodes["left"], nodes["right"],
             nodes["missing_go_to_left"] > 0, nodes["value"] + baseline,
         )
         for nodes in (predictor.nodes for [predictor] in model._predictors)
     ]  # fmt: skip
-    return export_trees(trees, features.shape[1])
+
+
+def export_mean(models: Sequence[list[Tree]], features: int) -> bytes:
+    """An ONNX model of the mean of the models' log-odds."""
+    trees = [tree._replace(value=tree.value / len(models)) for model in models for tree in model]
+    return export_trees(trees, features)

@@ -17,20 +17,23 @@ from unshill.records import Review
 from unshill.signals.history import TREES_FILE, blend, rule_strength, with_rules
 from unshill.signals.onnx_session import open_session
 from unshill.thresholds import Thresholds
-from unshill_training.history.boosting import fit_trees
+from unshill_training.history.boosting import export_mean, fit_trees
+from unshill_training.history.folds import NOT_HELD, deal_folds
 from unshill_training.history.handicaps import fit_handicaps, yardstick
 from unshill_training.history.replays import Past, Variant
 from unshill_training.history.rules import fit_rules, rushed_hours
 from unshill_training.progress import Progress
 from unshill_training.settings import TrainingSettings
 from unshill_training.text_training import FEWEST_OF_A_CLASS, fit_combiner
+from unshill_training.trees import Tree
 from unshill_training.weighting import repeated
 
-_FEWEST_HELD_OUT, _ENOUGH_HELD_OUT = 2_000, 50_000
+_MOST_FOR_A_GAP = 150_000
 _VARIANT_SHARE = 0.03  # of the training rows, for each cold start and each gap
 _OLDEST_WEIGHT = 0.15  # of the newest row's
 _RULES_SHARE = 0.5  # of the false-flag rate
-_NO_INPUTS = ("site_reviews", "site_hours")
+# The first two only grow, so reviews to come would lie beyond all that the trees had seen.
+_NO_INPUTS = ("product_rank", "site_reviews", "site_hours")
 _AS_IT_IS = SignalScale(weight=1, slope=1, intercept=0)
 
 
@@ -46,7 +49,9 @@ class Lessons:
 
 
 class HistoryTrainer:
-    """Holds out blocks of time in turn, latest first, and then fits on everything.
+    """Fits trees for each fold, and ships their mean.
+
+    A refit on all rows would be surer of itself than the models that set the thresholds, and break them.
 
     After `fit`, `scores` and `alone` are held-out scores, or NaN. `recipe` needs the thresholds set on them.
     """
@@ -67,13 +72,8 @@ class HistoryTrainer:
             self._past, features = None, stored
         self._features = self._conditions.unrushed(features, self._rushed_hours)
         self._recency = np.argsort(order) / len(rows)
-        self._blocks = settings.folds - 1 - np.argsort(order) * settings.folds // len(rows)
-        sizes = np.bincount(self._blocks, lessons.counted > 0).cumsum()
-        # The latest rows are most like those to come. A sample with stored features has none to spare.
-        wanted = (
-            np.clip(sizes[-1] / 2, _FEWEST_HELD_OUT, _ENOUGH_HELD_OUT) if self._past else _ENOUGH_HELD_OUT
-        )
-        self._held = self._blocks <= np.searchsorted(sizes, wanted)
+        self._folds = deal_folds(np.argsort(order), lessons.counted > 0, is_sample=stored is not None)
+        self._held = self._folds != NOT_HELD
         self.silent = self._conditions.anonymous(self._features)
         self._rules = fit_rules(
             self._features[self._held], settings.links, self._weights[self._held],
@@ -129,18 +129,22 @@ class HistoryTrainer:
             [each.where(self._held[each.rows]) for each in (natural, *variants)]
         )
         self._margins = np.empty(len(scored.rows))
-        for block in progress([*np.unique(self._blocks[scored.rows]).tolist(), None], "History"):
-            trees = self._trees(taught.where(self._blocks[taught.rows] != block))
-            if (own := self._blocks[scored.rows] == block).any():
-                inputs = scored.features[own].take(self._inputs, axis=1)
-                self._margins[own] = open_session(trees).run(None, {"features": inputs})[0][:, 0]
-        (folder / TREES_FILE).write_bytes(trees)
+        models = []
+        for fold in progress(np.unique(self._folds[scored.rows]).tolist(), "History"):
+            models.append(self._trees(taught.where(self._folds[taught.rows] != fold)))
+            own, session = (
+                self._folds[scored.rows] == fold,
+                open_session(export_mean(models[-1:], len(self._inputs))),
+            )
+            inputs = scored.features[own].take(self._inputs, axis=1)
+            self._margins[own] = session.run(None, {"features": inputs})[0][:, 0]
+        (folder / TREES_FILE).write_bytes(export_mean(models, len(self._inputs)))
 
     def _variants(self, natural: Variant) -> list[Variant]:
         """The rows as a new deployment would see them, and with each thing that can be lacking taken away."""
         variants = list(self._past.cold_starts(self._held, self._stages)) if self._past else []
         mature = natural.where(self._conditions.stages(natural.features) >= self._stages)
-        some = self._some(mature, 3 * _ENOUGH_HELD_OUT)
+        some = self._some(mature, _MOST_FOR_A_GAP)
         gaps = self._conditions.gaps(some.features)
         self._unusual_gaps = [gap for gap, lacking in gaps.items() if lacking.mean() < 0.5]
         variants += [
@@ -151,7 +155,7 @@ class HistoryTrainer:
     def _some(self, variant: Variant, most: int) -> Variant:
         return variant.where(self._random.permutation(len(variant.rows)) < most)
 
-    def _trees(self, taught: Variant) -> bytes:
+    def _trees(self, taught: Variant) -> list[Tree]:
         deceptive = self._lessons.deceptive[taught.rows]
         if deceptive.all() or not deceptive.any():
             raise InputError("history needs reviews of each class from more than one stretch of time")

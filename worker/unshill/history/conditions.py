@@ -29,7 +29,7 @@ class Conditions:
         self.families = {source: self._columns([source], STATISTICS) for source in every}
         self.families["product"] += [place for place, name in enumerate(OWN) if name.startswith("product_")]
         self._lost = self.families | {
-            "date": self._columns(every, TIMES) + self._columns(["product"], ("since", "age", "pace")),
+            "date": self._columns(every, TIMES) + self._columns(["product"], ("since", "pace")),
             "rating": [self._rating, *self._columns(every, _RATING)],
             "labels": self._columns(every, LABELS),
         }

@@ -29,15 +29,7 @@ type Features = NDArray[np.float32]  # [reviews, names]
 # Bits of `Tables.marks` for the user. Those for the product are these shifted by PRODUCT_SHIFT.
 KNOWN, NEW, PRODUCT_SHIFT = 1, 2, 2
 
-OWN = (
-    "rating",
-    "verified",
-    "product_rank",
-    "product_newcomers",
-    "product_since",
-    "product_age",
-    "product_pace",
-)
+OWN = ("rating", "verified", "product_rank", "product_newcomers", "product_since", "product_pace")
 COPY = ("copies", "copy_accounts", "copy_similarity", "copy_deceptive")
 SITE = ("site_new_users", "site_new_products", "site_reviews", "site_hours")
 RATINGS = (
@@ -137,7 +129,7 @@ def _product_life(own: np.void, out: NDArray[np.float32]) -> None:
     out[0], out[1] = own["product_rank"], (own["product_new"] + 1) / (own["product_rank"] + 3)
     if own["flags"] & DATED:
         age = max(np.int64(own["time"] // DAY) - own["product_since"], 0)
-        out[2], out[3], out[4] = own["product_since"], age, own["product_rank"] / (age + 30)
+        out[2], out[3] = own["product_since"], own["product_rank"] / (age + 30)
 
 
 @kernel
