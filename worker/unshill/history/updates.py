@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unshill.history import features
 from unshill.history.activity import (
     DATED,
     DECEPTIVE,
@@ -19,7 +18,7 @@ from unshill.history.activity import (
     Activity,
 )
 from unshill.history.copies import MOST_COPIES, find_copies, group_of
-from unshill.history.features import KNOWN, LONGEST_WALK, NEW, PRODUCT_SHIFT
+from unshill.history.features import KNOWN, LONGEST_WALK, NEW, PRODUCT_SHIFT, measure, measure_copies
 from unshill.history.settings import DAY
 from unshill.history.tables import (
     CAPACITY,
@@ -81,11 +80,11 @@ def record(
         if facts["agreement"] and (new_text or measured):
             count, agreed = find_copies(tables, row, signature, facts["agreement"], horizon, found)
             if measured:
-                features.measure_copies(tables, row, found[:count], agreed, out[slots[review]])
+                measure_copies(tables, row, found[:count], agreed, out[slots[review]])
             if new_text:
                 _append_text(tables, row, signature, group_of(tables, row, found[:count]))
         if measured:
-            features.measure(tables, row, past, out[slots[review]])
+            measure(tables, row, past, out[slots[review]])
         outcome.rows[review], outcome.horizons[review] = row, horizon
         # Offline, the label that a review comes with was given after it was judged.
         is_foreseen = tables.state[LABELS_BY_DATE] and facts["label"]
