@@ -20,5 +20,6 @@ def vector_kernel[F: Callable[..., object]](function: F) -> F:
 
 def _compiled[F: Callable[..., object]](function: F, fastmath: set[str] | bool) -> F:
     dispatcher = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
-    dispatcher._cache = KernelCache(function)  # What `cache=True` does, with our own cache.
+    # What `cache=True` does, with our own cache.
+    dispatcher._cache = KernelCache(function)  # type: ignore[attr-defined]
     return cast(F, dispatcher)

@@ -4,6 +4,8 @@ numba keys its cache on the exact CPU model, so one filled in an image build wou
 Instead `UNSHILL_KERNELS` names a folder with a subfolder for each instruction set level. We compile for, and
 load from, the best level that is there and that this CPU has. Without it, code is tuned to this very CPU.
 """
+# numba's caching classes have no annotations.
+# mypy: disable-error-code="no-untyped-call, attr-defined"
 
 import hashlib
 import os
@@ -44,7 +46,7 @@ def _choose_level() -> Path | None:
 _LEVEL_FOLDER = _choose_level()
 
 
-class _ReadOnly(caching.InTreeCacheLocator):  # type: ignore[misc]
+class _ReadOnly(caching.InTreeCacheLocator):
     """Beside the source. numba's own locators refuse a folder that they cannot write to."""
 
     @classmethod
@@ -59,11 +61,11 @@ class _Precompiled(_ReadOnly):
         self._cache_path = f"{_LEVEL_FOLDER}/{py_func.__module__}"
 
 
-class _Storage(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (_Precompiled,) if _LEVEL_FOLDER else (*caching.CacheImpl._locator_classes, _ReadOnly)
+class _Storage(caching.CompileResultCacheImpl):
+    _locator_classes = [_Precompiled] if _LEVEL_FOLDER else [*caching.CacheImpl._locator_classes, _ReadOnly]
 
 
-class KernelCache(caching.FunctionCache):  # type: ignore[misc]
+class KernelCache(caching.FunctionCache):
     """A cache that cannot be written costs a compilation, never a crash."""
 
     _impl_class = _Storage
