@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from unshill.files import read_labelled
-from unshill.store.erasure import erase_reviewer
+from unshill.store.erasure import erase_reviewers
 from unshill.store.files import ConflictError, Files, StoreError
 from unshill.store.rows import Case, JoinedCase
 from unshill.stream.labels import Ruling
@@ -174,11 +174,13 @@ def test_a_damaged_file_of_rows_is_named(store):
         collect(store, 2)
 
 
-def test_an_erased_reviewer_is_gone_and_does_not_come_back(store):
+def test_an_erased_reviewer_is_gone_and_does_not_come_back(store, unshill):
     theirs = [case(name, user_id=4711, text=f"private {name}") for name in "ab"]
     rulings = [Ruling(name, "truthful", day(1)) for name in "ac"]
     collect(store, 1, cases=[*theirs, case("c", user_id="bob")], rulings=rulings)
-    assert erase_reviewer(store, "4711") == 2
+    assert unshill("erase", 4711, "--store", store.location).exit_code == 2  # A mistyped store must not pass.
+    store.write("pointer/00000001.json", b"")
+    assert "Erased 2 reviews" in unshill("erase", 4711, "--store", store.location).stdout
     assert b"private" not in everything_in(store)
 
     again = collect(
@@ -192,7 +194,7 @@ def test_an_erased_reviewer_is_gone_and_does_not_come_back(store):
 def test_an_erasure_during_a_run_reaches_what_that_run_writes(store):
     def cases():
         yield case("a", user_id="ann", text="private")
-        erase_reviewer(store, "ann")
+        erase_reviewers(store, ["ann"])
 
     assert collect(store, 1, cases=cases(), rulings=[Ruling("a", "truthful", day(1))]).rows == []
     assert b"private" not in everything_in(store)

@@ -52,17 +52,17 @@ class Gate:
         counts = [effective_count(self.weights[self.deceptive == kind]) for kind in (True, False)]
         if own.auc < 0.5 + _ABOVE_CHANCE * math.sqrt(sum(1 / count for count in counts) / 12):
             return f"its AUC of {own.auc:.3f} could be chance on so many rows"
-        if broken := self._broken_promise(candidate):
+        if broken := self.broken_promise(candidate):
             return broken
         other = self.figures(in_use)
         if own.auc < other.auc:
             return f"its AUC is {own.auc:.3f}, against {other.auc:.3f} for the model in use"
         # A model that flags too many honest reviews catches more for that reason alone.
-        if self._catches_fewer(candidate, in_use) and not self._broken_promise(in_use):
+        if self._catches_fewer(candidate, in_use) and not self.broken_promise(in_use):
             return f"it catches {own.recall:.1%} of deceptive reviews, against {other.recall:.1%} now"
         return None
 
-    def _broken_promise(self, trial: Trial) -> str | None:
+    def broken_promise(self, trial: Trial) -> str | None:
         truthful = ~self.deceptive
         if rate := self._excess(trial, truthful, self.rate, _OVER_PROMISE):
             return f"it flags {rate:.2%} of truthful reviews, and {self.rate:.2%} is promised"

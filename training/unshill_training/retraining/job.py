@@ -80,6 +80,8 @@ class _Run:
             self._held_out_rows = len(contest.gate.rows)
             if objection := contest.gate.objection(*trials):
                 ending: tuple[Outcome, str] = "refused", f"Refused the candidate: {objection}."
+                if broken := contest.gate.broken_promise(trials[1]):
+                    ending = "refused", f"{ending[1]} Calibrate the model in use: {broken}."
             else:
                 ending = self._promote(add_version(files, folder))
         ledger.mark_trained()

@@ -1,5 +1,6 @@
 """Take a reviewer's rows out of the store, and keep them out."""
 
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import NamedTuple, Self
 
@@ -23,9 +24,10 @@ class Erased(NamedTuple):
         return bool(self.digests) and review.user_id is not None and _digest(review.user_id) in self.digests
 
 
-def erase_reviewer(files: Files, user_id: str | int) -> int:
-    """Return how many reviews went. The marker comes first, so that a running `retrain` cannot miss it."""
-    files.write(f"{_MARKERS}/{_digest(user_id)}", b"")
+def erase_reviewers(files: Files, user_ids: Iterable[str]) -> int:
+    """Return how many reviews went. Markers come first, so that a running `retrain` cannot miss them."""
+    for user_id in user_ids:
+        files.write(f"{_MARKERS}/{_digest(user_id)}", b"")
     return scrub(files, Erased.read(files))
 
 
