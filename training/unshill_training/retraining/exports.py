@@ -23,8 +23,8 @@ def exported_cases(
     if in_use.uses_history and (others or probability == 1):
         for places, assessment in in_use.assess_in_time(rows, in_use.replay(others, own_labels=True)):
             assert assessment.background
-            for row, place in enumerate(places):
-                histories[place] = assessment.background.fields(row)["history"]
+            for scored, place in enumerate(places):
+                histories[place] = assessment.background.fields(scored)["history"]
     for place, row in enumerate(rows):
         own = (row.model_extra or {}).get("sampling_probability")
         try:

@@ -54,6 +54,7 @@ class _Run:
         self._counts, self._held_out_rows = LabelCounts(), 0
         self._candidate: Figures | None = None
         self._in_use: Figures | None = None
+        self._warnings: list[str] = []
 
     def attempt(self, source: Source) -> tuple[Outcome, str]:
         files, settings = self._files, self._settings
@@ -75,7 +76,9 @@ class _Run:
             return "nothing_to_do", f"Nothing to do: {shortage}."
         with TemporaryDirectory(prefix="unshill-") as scratch:
             contest.train(folder := Path(scratch) / "candidate", self._progress)
-            trials = contest.trial(Scorer.load(folder)), contest.trial(in_use)
+            candidate = Scorer.load(folder)
+            self._warnings = candidate.manifest.calibration.warnings
+            trials = contest.trial(candidate), contest.trial(in_use)
             self._candidate, self._in_use = map(contest.gate.figures, trials)
             self._held_out_rows = len(contest.gate.rows)
             if objection := contest.gate.objection(*trials):
@@ -98,6 +101,7 @@ class _Run:
             held_out_rows=self._held_out_rows,
             candidate=self._candidate,
             in_use=self._in_use,
+            warnings=self._warnings,
         )
 
     def _promote(self, name: str) -> tuple[Outcome, str]:

@@ -60,4 +60,4 @@ class Join:
             if (old.label, old.sampling_probability) == (label, case.sampling_probability):
                 joined_at = old.joined_at
         fields = vars(case) | {"label": label, "labelled_at": labelled_at, "joined_at": joined_at}
-        self._rows[case.identity] = JoinedCase.model_construct(**fields)
+        self._rows[case.identity] = JoinedCase.model_validate(fields)

@@ -69,7 +69,7 @@ class Ledger:
 
         stored = self._stored_rows()
         join = Join((row for row in stored if not erased.wrote(row)), self._now)
-        wanted = {str(each.review_id) for each in chain(rulings, exported)}
+        wanted = {ruling.review_id for ruling in rulings} | {str(row.review_id) for row in exported}
         waiting: dict[str, Origin] = {}
         has_leftovers = False  # from an erasure that was interrupted
         for case in self._waiting_cases():

@@ -41,7 +41,8 @@ def hold_out(
         held[row] = blake2b(str(author).encode(), digest_size=1).digest()[0] % 2
     held &= ~trained_on
     prints = fingerprints(review_texts(rows))
-    return held & ((prints == NO_WORDS) | ~np.isin(prints, prints[~held]))
+    held &= (prints == NO_WORDS) | ~np.isin(prints, prints[~held])
+    return held
 
 
 def effective_count(weights: NDArray[np.float64]) -> float:

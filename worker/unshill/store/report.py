@@ -43,6 +43,7 @@ class Report(BaseModel):
     held_out_rows: int = 0
     candidate: Figures | None = None
     in_use: Figures | None = None
+    warnings: list[str] = Field([], description="From the training of the candidate.")
 
 
 def read_report(files: Files) -> Report | None:

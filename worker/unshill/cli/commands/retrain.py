@@ -1,5 +1,6 @@
 """`unshill retrain`."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -18,10 +19,12 @@ if TYPE_CHECKING:
     from unshill.store.report import Report
     from unshill.stream.settings import TopicSettings
 
+type _Command = Callable[..., Any]
+
 _DAYS = click.IntRange(1, 36_500)
 
 
-def _option(flag: str, **attributes: Any) -> Any:  # noqa: ANN401
+def _option(flag: str, **attributes: Any) -> Callable[[_Command], _Command]:  # noqa: ANN401
     variable = f"UNSHILL_{flag[2:].replace('-', '_').upper()}"
     return click.option(flag, envvar=variable, show_envvar=True, **attributes)
 
@@ -110,4 +113,6 @@ def _show(report: Report) -> None:
                 f"  {role:<10} {own.model:<15}{own.auc:6.3f}{own.recall:8.1%}{own.false_flag_rate:13.2%}"
             )
         click.echo()
+    for warning in report.warnings:
+        say(f"Warning: {warning}")
     click.echo(report.why)
