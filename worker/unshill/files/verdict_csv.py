@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from unshill.records import Review, Verdict
 
-_VERDICT_FIELDS = ("review_id", "decision", "score", "threshold", "reasons", "evidence")
+_VERDICT_FIELDS = ("review_id", "decision", "score", "threshold", "reasons", "evidence", "group_id")
 _REVIEW_FIELDS = ("title", "text", "rating", "created_at", "user_id", "product_id")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # A spreadsheet set up for semicolons ignores our quotes, and starts a cell after a semicolon or line break.
@@ -45,6 +45,7 @@ def _cells(review: Review, verdict: Verdict, signals: list[str]) -> list[object]
         verdict.threshold,
         "\n".join(reason.message for reason in verdict.reasons),
         "\n".join(passage for reason in verdict.reasons for passage in reason.evidence),
+        verdict.group_id,
         *(getattr(review, field) for field in _REVIEW_FIELDS),
         *(verdict.signals.get(name) for name in signals),
         verdict.model,
