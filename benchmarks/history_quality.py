@@ -25,8 +25,9 @@ COLUMNS = ("Reviews", "AUC", "AP", "Deceptive flagged", "Truthful flagged", "Wor
 @click.command()
 @click.argument("runs", nargs=-1, type=click.Choice(list(RUNS)))
 @click.option("--tuning", is_flag=True, help="Drop the last 20%, and split the rest in the same way.")
-@click.option("--hardships", is_flag=True, help="Also measure with history, ids or dates missing or wrong.")
-def main(runs: Sequence[str], tuning: bool, hardships: bool) -> None:
+@click.option("--hardships", is_flag=True, help="Also measure yelpzip with history, ids or dates amiss.")
+@click.option("--keep", type=click.Path(path_type=Path), help="A folder in which to keep the bundles.")
+def main(runs: Sequence[str], tuning: bool, hardships: bool, keep: Path | None) -> None:
     print(f"| Run | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 1)}|")
     for run in runs or RUNS:
         rows = load(RUNS[run])
@@ -36,10 +37,12 @@ def main(runs: Sequence[str], tuning: bool, hardships: bool) -> None:
                 row.labelled_at = row.created_at and row.created_at + timedelta(days=7)
         past, test = rows[: len(rows) * 4 // 5], rows[len(rows) * 4 // 5 :]
         with TemporaryDirectory() as folder:
-            train(past, Path(folder) / "bundle", TrainingSettings())
-            scorer = Scorer.load(Path(folder) / "bundle")
+            train(past, bundle := (keep or Path(folder)) / run, TrainingSettings())
+            scorer = Scorer.load(bundle)
         report(run, scorer, past, test, test)
-        for name, earlier, posted, truth in with_hardships(past, test) if hardships else ():
+        for name, earlier, posted, truth in (
+            with_hardships(past, test) if hardships and run == "yelpzip" else ()
+        ):
             report(f"{run}, {name}", scorer, earlier, posted, truth)
 
 

@@ -10,7 +10,9 @@ from tests.support.kafka_history import KEY, keep_history, restored, tables_of
 from tests.support.kafka_session import consume, flags_on, running, settings_for
 from tests.support.review_site import review, site_reviews, words
 from unshill.errors import SettingError
+from unshill.history.rehearsal import rehearse
 from unshill.history.store import History
+from unshill.history.updates import record as record_kernel
 from unshill.stream.clients import Clients
 from unshill.stream.failures import OutageError
 from unshill.stream.health import Health
@@ -181,3 +183,11 @@ def test_a_record_that_is_cut_short_or_padded_is_never_decoded():
     for damaged in (*(value[:end] for end in range(len(value))), value + b"x"):
         with pytest.raises(ValueError, match=r"activity record|size|validation error"):
             wire.decode(damaged, history.hasher.fingerprint)
+
+
+def test_what_comes_off_the_topic_needs_no_kernel_that_the_image_lacks():
+    rehearse()
+    history = History()
+    [(_, value)] = wire.encode_batch(history, history.describe([copy(0)]), 10_000)
+    history.add(wire.unpack([wire.decode(value, history.hasher.fingerprint)], ()))
+    assert len(record_kernel.signatures) == 1

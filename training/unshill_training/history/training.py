@@ -113,7 +113,9 @@ class HistoryTrainer:
         )
 
     def _fit_trees(self, folder: Path, progress: Progress) -> None:
-        natural = Variant(np.flatnonzero(~self.silent), self._features[~self.silent])
+        natural = Variant(
+            np.flatnonzero(~self.silent), self._conditions.for_trees(self._features[~self.silent])
+        )
         varies = np.fmax.reduce(self._features) > np.fmin.reduce(self._features)
         self._inputs = np.flatnonzero(varies & ~np.isin(self._conditions.names, _NO_INPUTS))
         fewest = np.bincount(self._lessons.deceptive[natural.rows], minlength=2).min()

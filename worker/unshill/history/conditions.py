@@ -56,10 +56,11 @@ class Conditions:
 
     def unrushed(self, features: Features, rushed_hours: float) -> Features:
         """Forget the dates of a backlog that was stamped as it was replayed: all of it looks like a burst."""
-        rushed = features[:, self._hours] < rushed_hours
-        return (
-            np.where(rushed[:, None], self.without(features, "date"), features) if rushed.any() else features
-        )
+        return self._undated(features, features[:, self._hours] < rushed_hours)
+
+    def for_trees(self, features: Features) -> Features:
+        """Where some dates are lacking, forget the rest: the trees have met reviews with all or with none."""
+        return self._undated(features, self.gaps(features)["date"])
 
     def handicap(self, features: Features, handicaps: Handicaps) -> NDArray[np.float64]:
         """What each review's condition costs it. NaN where history should be silent."""
@@ -70,6 +71,9 @@ class Conditions:
                 total += handicaps.gaps[gap] * lacking
         total[self.anonymous(features)] = np.nan
         return total
+
+    def _undated(self, features: Features, which: Mask) -> Features:
+        return np.where(which[:, None], self.without(features, "date"), features) if which.any() else features
 
     def _columns(self, of: Sequence[str], statistics: Sequence[str]) -> list[int]:
         return [self.names.index(f"{source}_{statistic}") for source in of for statistic in statistics]

@@ -36,6 +36,8 @@ def rehearse(links: tuple[str, ...] = ()) -> Features:
     with history.preview(history.describe(reviews)) as observation:
         observation.copy_group(0)
         observation.burst_group(0, USER, "account")
+    history.seed(reviews[:1])
     history.label(0, 0, 0)
+    history.erase(history.hasher.key(reviews[0].user_id))
     relink(history.tables)
     return np.asarray(observation.features)

@@ -60,7 +60,7 @@ class HistorySignal:
         if not trees:
             return Judgement(with_rules(text_log_odds, strength), with_rules(nothing, strength))
         handicap = self._conditions.handicap(features, trees.handicaps)
-        margins = self.margins(features) + 0 * handicap
+        margins = self.margins(self._conditions.for_trees(features)) + 0 * handicap
         log_odds = blend(trees.combiner, text_log_odds, margins)
         log_odds -= np.where(np.isnan(handicap), trees.handicaps.silent, handicap)
         alone = _alone(trees.combiner, "history", margins)
@@ -86,7 +86,7 @@ class HistorySignal:
         if not self._recipe.trees:
             return [[] for _ in features]
         families = self._conditions.families | {"purchase": [self.names.index("verified")]}
-        variants = np.tile(features, (len(families) + 1, 1, 1))
+        variants = np.tile(self._conditions.for_trees(features), (len(families) + 1, 1, 1))
         for variant, columns in zip(variants, families.values(), strict=False):
             variant[:, columns] = self._typical[columns]
         margins = self.margins(variants.reshape(-1, len(self.names))).reshape(len(variants), -1)

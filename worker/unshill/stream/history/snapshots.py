@@ -94,7 +94,7 @@ class Snapshots:
         limits = {"max_poll_bytes": 8 << 20, "max_partition_fetch_bytes": 8 << 20}
         with explained(self._settings), closing(self._clients.consumer(**limits)) as consumer:
             while end > first and go_on():
-                record = consumer.read_one(Source(*self._partition, end - 1))
+                record = consumer.read_one(Source(self._partition.topic, 0, end - 1))
                 if not record or len(record.key or b"") != _KEY.size:
                     end -= 1
                     continue
