@@ -1,5 +1,6 @@
 import pytest
 from click.testing import CliRunner
+from kafka.errors import CoordinatorLoadInProgressError
 
 from tests.support.kafka_broker import free_port
 from tests.support.kafka_session import settings_for
@@ -7,6 +8,7 @@ from tests.support.kafka_topics import Topics
 from unshill.cli import main
 from unshill.stream.clients import Clients
 from unshill.stream.history.writing import ActivityWriter
+from unshill.stream.lag import measure_lag
 
 
 @pytest.fixture
@@ -25,7 +27,7 @@ def test_it_suggests_a_map_shows_what_that_gives_and_changes_nothing(check, topi
     events = [{"data": {"id": number, "body": "\x1b[2J " + texts["flag"]}} for number in range(5)]
     topics.send(*events, partition=1)
     result = check(topics.env)
-    assert result.exit_code == 3
+    assert result.exit_code == 3, result.stdout
     suggested = result.stdout.split()[-1]
     assert suggested == "review_id=data.id,text=data.body"
 
@@ -44,6 +46,16 @@ def test_it_suggests_a_map_shows_what_that_gives_and_changes_nothing(check, topi
     assert not any(topics.offsets(topics.flagged).values())
     with topics.cluster.admin() as admin:
         assert topics.group not in str(admin.list_groups())
+
+
+def test_a_coordinator_that_is_still_loading_is_asked_again(check, topics, monkeypatch):
+    def loading_once(*_):
+        monkeypatch.setattr("unshill.check.steps.measure_lag", measure_lag)
+        raise CoordinatorLoadInProgressError
+
+    monkeypatch.setattr("unshill.check.steps.measure_lag", loading_once)
+    result = check(topics.env, "--records", "0")
+    assert (result.exit_code, "has 0 offsets to read" in result.stdout) == (0, True), result.stdout
 
 
 def test_every_fault_of_the_topics_is_listed(check, kafka):

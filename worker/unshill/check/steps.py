@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from time import monotonic, sleep
 
 from kafka import TopicPartition
 
@@ -14,12 +15,13 @@ from unshill.scorer import Scorer
 from unshill.store.files import Files
 from unshill.store.opening import local_bundle
 from unshill.stream.clients import Clients
+from unshill.stream.failures import OutageError
 from unshill.stream.health import Health
 from unshill.stream.history.live import with_history_of
 from unshill.stream.history.opening import check_ordered
 from unshill.stream.history.writing import ActivityWriter
 from unshill.stream.lag import measure_lag
-from unshill.stream.session import Session
+from unshill.stream.session import RETRY_SECONDS, Session
 from unshill.stream.settings import WorkerSettings, setting_name
 from unshill.stream.tailing import readable_partitions
 from unshill.stream.topics import Use, check_topics, input_pattern, matching_uses, worker_uses
@@ -112,6 +114,16 @@ class Check:
 
     def _group(self) -> Iterator[Finding]:
         group = self._settings.group_id
-        with self._clients.admin() as admin:
-            lag = sum(measure_lag(admin, group, self._inputs).values())
-        yield Finding("ok", "group", f"'{group}' has {lag:,} offsets to read")
+        yield Finding("ok", "group", f"'{group}' has {self._lag():,} offsets to read")
+
+    def _lag(self) -> int:
+        """A new cluster's coordinator is still loading when first asked, and the client asks only once."""
+        deadline = monotonic() + self._settings.connect_timeout_seconds
+        while True:
+            try:
+                with self._clients.admin() as admin:
+                    return sum(measure_lag(admin, self._settings.group_id, self._inputs).values())
+            except OutageError:
+                if monotonic() >= deadline:
+                    raise
+                sleep(RETRY_SECONDS)
