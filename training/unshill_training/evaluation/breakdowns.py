@@ -54,7 +54,7 @@ def _members[T: (float, str)](values: Sequence[T | None]) -> dict[str, Flags]:
     numbers: dict[T | None, int] = {value: number for number, value in enumerate(common)}
     numbers[None] = len(common) + 1
     number_of = np.array([numbers.get(value, len(common)) for value in values])
-    names = [*(f"{value:g}" if isinstance(value, float) else value for value in common), _OTHERS, _NONE]
+    names = [*(f"{value:g}" if isinstance(value, float) else str(value) for value in common), _OTHERS, _NONE]
     return {name: rows for number, name in enumerate(names) if (rows := number_of == number).any()}
 
 
