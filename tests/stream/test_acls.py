@@ -74,7 +74,7 @@ def test_the_other_commands(topics, limited, grant, scorer, unshill, tmp_path):
     grant("WRITE", "TRANSACTIONAL_ID", f"{topics.group}-")
     assert unshill("replay-dead-letters", env=env).output == "Replayed 1 dead letters.\n"
 
-    fields = ("input_topics", "flagged_topic", "dead_letter_topic", "audit_topic", "labels_topic")
+    fields = [field for field in topics.settings if "topic" in field]
     env |= {f"UNSHILL_{field.upper()}": f"{topics.group}-{field}" for field in fields}
     assert unshill("create-topics", env=env).exit_code == 5
     for operation in ("CREATE", "DESCRIBE"):

@@ -52,7 +52,7 @@ class _Manager(KafkaConnectionManager):  # type: ignore[misc]
     async def _connect(self, node: Any, conn: KafkaConnection, **options: object) -> None:
         def remember(failure: BaseException) -> None:
             if self.last_failure is None or not isinstance(failure, KafkaTimeoutError):
-                self.last_failure = failure
+                self.last_failure = failure.with_traceback(None)  # Whose frames hold the socket open.
             if isinstance(failure, (*LOGIN_ERRORS, UnshillError)):
                 self.refused_login = failure
 
