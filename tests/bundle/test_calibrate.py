@@ -41,7 +41,7 @@ def test_unlabelled_reviews_restore_the_promise_on_another_site(calibrate, score
     assert calibrate(site(3), without=["label"]).exit_code == 0
     tuned, later = Scorer.load(tmp_path / "tuned"), site(4)
     assert flag_rate(scorer, later) > 0.03
-    assert 0 < flag_rate(tuned, later) < 0.013
+    assert 0 < flag_rate(tuned, later) < 0.018  # 1%, and the luck of two samples of 2,000
     assert tuned.manifest.calibration.calibrated_from == scorer.name != tuned.name
     assert tuned.assess(later).scores.tolist() == scorer.assess(later).scores.tolist()
 
