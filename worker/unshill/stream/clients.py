@@ -14,7 +14,7 @@ from unshill.stream.failures import explained
 from unshill.stream.security import security_config
 from unshill.stream.settings import TopicSettings
 
-POLL_MS = 250
+POLL_MS = 500  # How long an idle poll waits. One with records returns at once.
 PRODUCER_BATCH_BYTES = 128 << 10
 _LINGER_MS = 100  # `deliver` flushes, so this only keeps a batch's messages together.
 
@@ -47,7 +47,7 @@ class Clients:
             "receive_message_max_bytes": 128
             << 20,  # Above the largest request that a broker takes by default.
             "max_poll_bytes": 1 << 20,
-            "fetch_max_bytes": 8 << 20,  # Per broker. With one fetch in flight, this bounds our memory.
+            "fetch_max_bytes": 4 << 20,  # Per broker. With one fetch in flight, this bounds our memory.
         }
         return self._start(Consumer, safe | config)
 

@@ -165,7 +165,7 @@ class GroupSettings(TopicSettings):
     )
     batch_size: int = Field(2000, ge=1, le=100_000, description="Most records in one batch and transaction.")
     batch_bytes: int = Field(
-        1 << 20,
+        256 << 10,
         ge=1,
         description="A batch ends once its records hold this much. Scoring takes 40 times more.",
     )
