@@ -105,6 +105,12 @@ def test_one_wrong_date_does_not_age_a_product():
     assert observed([review(0), wrong, review(2, 2 * 1440)])[-1]["product_since"] == START.timestamp() // DAY
 
 
+def test_a_lone_date_from_years_ago_counts_as_none_but_an_older_backlog_keeps_its_dates():
+    recent, old = [review(n, n) for n in range(10)], [review(f"old-{n}", n - 2_000_000) for n in range(5)]
+    assert observed([*recent, old[0], review(10, 10)])[-1]["user_days_active"] < 1
+    assert observed(recent + old)[-1]["user_hour"] == 2
+
+
 def test_links_are_counted_like_accounts():
     history = History(HistorySettings(links=("seller", "device.id")))
     reviews = [review(n, n, user_id=f"u{n}", seller=f"s{n % 2}", device={"id": "phone"}) for n in range(7)]

@@ -38,6 +38,7 @@ from unshill.kernel import kernel
 
 UNKNOWN_USER_RANK = 1  # a review without an author is not by a first-time reviewer
 _WITNESSES = 16  # so many reviews in a row must agree that time has passed, so one wrong date expires nothing
+_STRAY_SECONDS = 365 * DAY
 _VERIFICATION = VERIFIED | UNVERIFIED
 
 
@@ -152,6 +153,8 @@ def _append(tables: Tables, keys: NDArray[np.uint64], facts: np.void, review_id:
     for column in range(len(keys)):
         tables.keys[place, column] = keys[column]
     _expire(tables, place)
+    if _is_stray(tables, place):
+        row["flags"] &= ~DATED
 
     user, product = latest(tables, USER, keys[USER]), latest(tables, PRODUCT, keys[PRODUCT])
     row["user_rank"] = 0 if keys[USER] else UNKNOWN_USER_RANK
@@ -165,6 +168,17 @@ def _append(tables: Tables, keys: NDArray[np.uint64], facts: np.void, review_id:
     link(tables.keys, tables.previous, tables.heads, place)
     state[COUNT], state[ID_BYTES] = place + 1, id_start + len(review_id)
     return place  # type: ignore[no-any-return]
+
+
+@kernel
+def _is_stray(tables: Tables, place: int) -> bool:
+    """Whether the row alone is dated long before its neighbours. An older backlog soon has witnesses."""
+    later = near = 0
+    for other in range(max(place - _WITNESSES // 2, tables.state[OLDEST]), place):
+        ahead = np.int64(tables.rows[other]["time"]) - tables.rows[place]["time"]
+        later += (ahead > _STRAY_SECONDS) & (tables.rows[other]["flags"] & DATED != 0)
+        near += abs(ahead) <= _STRAY_SECONDS
+    return later >= _WITNESSES // 4 and near < 2
 
 
 @kernel
