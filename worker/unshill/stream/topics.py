@@ -109,7 +109,7 @@ def create_topics(
         return dict.fromkeys(names, False)
     shape = {"num_partitions": partitions, "replication_factor": replicas, "configs": configs}
     remembered = configs | {"retention.ms": str(settings.history_retention_days * 86_400_000)}
-    special = {
+    special: dict[str, dict[str, object]] = {
         settings.labels_topic: {"configs": remembered},
         settings.activity_topic: {"num_partitions": 1, "configs": remembered},
         settings.snapshot_topic: {"num_partitions": 1, "configs": configs | _SNAPSHOT_CONFIGS},
