@@ -3,13 +3,11 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from random import Random
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks.corpora import is_for_tuning, load, under_sampled
-from benchmarks.reasons import evidence_beats_chance
 from unshill import Scorer
 from unshill.records import LabelledReview, Review
 from unshill_training.calibration import calibrate
@@ -41,7 +39,7 @@ RUNS: dict[str, tuple[Callable[[], Rows], Callable[[Rows], list[Fold]]]] = {
 
 def run(name: str) -> None:
     read, split = RUNS[name]
-    rows, parts, true_reasons, trained_on = read(), [], [], None
+    rows, parts, trained_on = read(), [], None
     for fold in split(rows):
         with TemporaryDirectory() as folder:
             if not np.array_equal(fold.train, trained_on):
@@ -49,10 +47,8 @@ def run(name: str) -> None:
                 scorer, trained_on = Scorer.load(bundle), fold.train
                 if (name, fold.name) == ("li2014", "1"):
                     move_to_yelp(bundle)
-        tested = [rows[row] for row in fold.test]
-        parts.append(judge(scorer, tested, fold.name))
-        true_reasons += evidence_beats_chance(scorer, tested, Random(0))
-    report(name, Outcomes.joined(parts), true_reasons)
+        parts.append(judge(scorer, [rows[row] for row in fold.test], fold.name))
+    report(name, Outcomes.joined(parts))
 
 
 def move_to_yelp(bundle: Path) -> None:
@@ -67,7 +63,7 @@ def move_to_yelp(bundle: Path) -> None:
         print(f"{title}: flags {honest.mean():.2%} of {len(honest):,} honest, {fake.mean():.1%} of fakes")
 
 
-def report(name: str, outcomes: Outcomes, true_reasons: list[bool]) -> None:
+def report(name: str, outcomes: Outcomes) -> None:
     summary = summarise(outcomes)
     untuned = np.array([not is_for_tuning(review) for review in outcomes.reviews])
     correct = (outcomes.scores > 0.5) == outcomes.deceptive
@@ -80,8 +76,7 @@ def report(name: str, outcomes: Outcomes, true_reasons: list[bool]) -> None:
         describe(f"fold {fold}", result)
     for kind in ("rating", "language"):
         counts = [f"{part.name}: {part.false_flags}/{part.truthful}" for part in summary.breakdowns[kind]]
-        print(f"  false flags by {kind}: {', '.join(counts)}")
-    print(f"  evidence beats chance for {sum(true_reasons):,} of {len(true_reasons):,} flags", flush=True)
+        print(f"  false flags by {kind}: {', '.join(counts)}", flush=True)
 
 
 def describe(title: str, result: Result) -> None:

@@ -1,4 +1,5 @@
 import html
+import re
 import subprocess
 import sys
 import unicodedata
@@ -111,3 +112,16 @@ def test_scoring_imports_nothing_that_only_training_installs(bundle):
     assert (
         subprocess.check_output([sys.executable, "-c", program, bundle, UNSEEN[0].text]) == b"False set()\n"
     )
+
+
+def test_a_review_without_full_stops_is_not_explained_by_quoting_all_of_it(scorer):
+    texts = [" ".join(re.sub(r"[.!?]", "", row.text).split()[:40]) for row in UNSEEN]
+    verdicts = scorer.score([{"review_id": 0, "text": text} for text in texts])
+    flags = [(text, verdict) for text, verdict in zip(texts, verdicts, strict=True) if verdict.reasons]
+    assert len(flags) > 10
+    for text, verdict in flags:
+        assert (
+            0
+            < sum(len(passage) for reason in verdict.reasons for passage in reason.evidence)
+            < 0.7 * len(text)
+        )

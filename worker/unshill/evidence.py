@@ -13,6 +13,10 @@ from unshill.text.tokeniser import WORD, Tokens
 MOST_SENTENCES, MOST_PHRASES = 3, 5
 _SHORTEST_PHRASE, _LONGEST_PHRASE = 2, 4  # tokens
 _WORTH_A_TOKEN = 0.25  # a phrase grows only by tokens that add this share of the strongest token's evidence
+_MESSAGES = {
+    "deceptive_sentences": "These sentences read most like the deceptive reviews that the model learnt from.",
+    "deceptive_phrases": "This wording is more usual in deceptive reviews than in truthful ones.",
+}
 
 
 def text_reasons(
@@ -25,15 +29,10 @@ def text_reasons(
 
 
 def _reasons(review: Review, spans: list[list[int]]) -> list[Reason]:
-    sentences = [part for start, end in spans[:MOST_SENTENCES] if end for part in quote(review, start, end)]
-    phrases = [part for start, end in spans[MOST_SENTENCES:] if end for part in quote(review, start, end)]
-    message = "These sentences read most like the deceptive reviews that the model learnt from."
-    reasons = [Reason(code="deceptive_sentences", message=message, evidence=sentences)]
-    if phrases:
-        message = "This wording is more usual in deceptive reviews than in truthful ones."
-        reasons.append(
-            Reason(code="deceptive_phrases", message=message, evidence=list(dict.fromkeys(phrases)))
-        )
+    reasons = []
+    for code, own in zip(_MESSAGES, (spans[:MOST_SENTENCES], spans[MOST_SENTENCES:]), strict=True):
+        if passages := [part for start, end in own if end for part in quote(review, start, end)]:
+            reasons.append(Reason(code=code, message=_MESSAGES[code], evidence=list(dict.fromkeys(passages))))
     return reasons
 
 
@@ -57,13 +56,14 @@ def _pick_sentences(
     tokens: Tokens, bounds: NDArray[np.int64], token_evidence: NDArray[np.float32],
     sentence_evidence: NDArray[np.float32], spans: NDArray[np.int32],
 ) -> None:  # fmt: skip
-    """At most a third of the sentences, since quoting the whole review explains nothing."""
-    totals = sentence_evidence.copy()
+    """At most a third of the sentences and half of the text, since quoting all of it explains nothing."""
+    totals, room = sentence_evidence.copy(), (bounds[-1] - bounds[0]) // 2
     for sentence in range(len(totals)):
         totals[sentence] += token_evidence[bounds[sentence] : bounds[sentence + 1]].sum()
     for place in range(min(MOST_SENTENCES, (len(totals) + 2) // 3)):
         best = totals.argmax()
-        if place and totals[best] <= 0:
+        room -= bounds[best + 1] - bounds[best]
+        if totals[best] <= 0 or room < 0:
             break
         spans[place, 0], spans[place, 1] = tokens.starts[bounds[best]], tokens.ends[bounds[best + 1] - 1]
         totals[best] = -np.inf
@@ -73,14 +73,14 @@ def _pick_sentences(
 def _pick_phrases(
     tokens: Tokens, bounds: NDArray[np.int64], token_evidence: NDArray[np.float32], spans: NDArray[np.int32]
 ) -> None:
-    """Grow each phrase around the strongest word left, towards the stronger side, within its sentence."""
+    """Grow each phrase around the strongest word left, within its sentence. There is always one."""
     first = bounds[0]
     left = token_evidence[first : bounds[-1]].copy()
     seeds = np.where(tokens.kinds[first : bounds[-1]] == WORD, left, -np.inf)
     for place in range(min(MOST_PHRASES, (len(left) + 11) // 12)):
         start = seeds.argmax()
         end, strongest = start + 1, seeds[start]
-        if strongest <= 0:
+        if place and strongest <= 0:
             break
         sentence = np.searchsorted(bounds, first + start, side="right")
         while end - start < _LONGEST_PHRASE:
