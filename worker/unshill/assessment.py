@@ -74,7 +74,7 @@ class Assessment:
     def verdicts(self, rows: ArrayLike | None = None, with_history: bool = False) -> list[Verdict]:
         """The verdicts of these rows, or of all. Flags carry history features, and others on request."""
         chosen = np.arange(len(self.reviews)) if rows is None else np.asarray(rows, np.int64)
-        signals = [{} for _ in chosen.tolist()]  # type: ignore[var-annotated]
+        signals: list[dict[str, float]] = [{} for _ in chosen.tolist()]
         for name, values in self.signals.items():
             for own, value in zip(signals, values[chosen].tolist(), strict=True):
                 if not math.isnan(value):

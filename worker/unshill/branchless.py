@@ -3,10 +3,11 @@
 from typing import Any
 
 from numba import types
-from numba.extending import intrinsic
+
+from unshill.kernel import instruction
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@instruction
 def select(_: object, condition: types.Type, if_true: types.Type, if_false: types.Type) -> Any:  # noqa: ANN401
     """`if_true if condition else if_false`, in the type of `if_false`. LLVM would turn that into a jump."""
 

@@ -1,9 +1,10 @@
-"""The one way in which Unshill compiles a function with numba."""
+"""How Unshill compiles functions with numba."""
 
 from collections.abc import Callable
-from typing import cast
+from typing import Any, cast
 
 import numba
+from numba.extending import intrinsic
 
 from unshill.kernel_cache import KernelCache
 
@@ -16,6 +17,11 @@ def kernel[F: Callable[..., object]](function: F) -> F:
 def vector_kernel[F: Callable[..., object]](function: F) -> F:
     """Like `kernel`, but sums may be reordered and fused so that they use SIMD."""
     return _compiled(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+def instruction(function: Callable[..., object]) -> Callable[..., Any]:
+    """LLVM code for kernels to call. numba's own annotation expects the typing context as an argument."""
+    return intrinsic(function)
 
 
 def _compiled[F: Callable[..., object]](function: F, fastmath: set[str] | bool) -> F:

@@ -48,10 +48,8 @@ class Scorer:
         stored = scorer.manifest.probes
         for then, now in zip(stored, scorer.probe([probe.text for probe in stored]), strict=True):
             for name in then.signals | now.signals:
-                if (
-                    not abs(then.signals.get(name, math.nan) - now.signals.get(name, math.nan))
-                    < _PROBE_TOLERANCE
-                ):
+                change = then.signals.get(name, math.nan) - now.signals.get(name, math.nan)
+                if not abs(change) < _PROBE_TOLERANCE:
                     raise BundleError(
                         f"bundle {folder} is refused: its {name} signal no longer gives the scores that "
                         "it was written with. Use the version of Unshill that trained it, or train again."

@@ -10,7 +10,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from unshill.kernel import instruction
 
 _FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
 
@@ -18,21 +20,21 @@ type _Node = Any  # numba's and llvmlite's objects have no annotations
 type _Typed = tuple[_Node, Callable[..., _Node]]  # a signature, and what generates its code
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class _Lanes(types.Type):
     def __init__(self, count: int) -> None:
         self.vector = ir.VectorType(_FLOAT, count)
         super().__init__(f"Lanes({count})")
 
 
 @register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: _Node, lanes: _Lanes) -> None:
-        super().__init__(manager, lanes, lanes.vector)
+        super().__init__(manager, lanes, lanes.vector)  # type: ignore[no-untyped-call]
 
 
-def _define(function: Callable[..., object], instruction: str) -> None:
+def _define(function: Callable[..., object], operation: str) -> None:
     type_callable(function)(lambda _: lambda a, b: a if isinstance(a, _Lanes) and a == b else None)
-    lower_builtin(function, _Lanes, _Lanes)(lambda _, builder, __, pair: getattr(builder, instruction)(*pair))
+    lower_builtin(function, _Lanes, _Lanes)(lambda _, builder, __, pair: getattr(builder, operation)(*pair))
 
 
 _define(operator.add, "fadd")
@@ -53,7 +55,7 @@ def _shuffle(builder: _Node, vector: _Node, lanes: list[int]) -> _Node:
     return builder.shuffle_vector(vector, ir.Constant(vector.type, None), mask)
 
 
-@intrinsic
+@instruction
 def load(_: _Node, table: _Node, row: _Node, width: _Node) -> _Typed:
     """`table[row]`. `width` is a tuple as long as a row, because numba compiles anew for each such length."""
     lanes = _Lanes(len(width))
@@ -65,7 +67,7 @@ def load(_: _Node, table: _Node, row: _Node, width: _Node) -> _Typed:
     return lanes(table, types.intp, width), generate
 
 
-@intrinsic
+@instruction
 def store(_: _Node, table: _Node, row: _Node, lanes: _Lanes) -> _Typed:
     """`table[row] = lanes`."""
 
@@ -77,7 +79,7 @@ def store(_: _Node, table: _Node, row: _Node, lanes: _Lanes) -> _Typed:
     return types.none(table, types.intp, lanes), generate
 
 
-@intrinsic
+@instruction
 def draw(_: _Node, weights: _Lanes, uniform: _Node) -> _Typed:
     """The first lane whose running sum reaches `uniform` times the total. A row is a power of two long."""
     count = weights.vector.count

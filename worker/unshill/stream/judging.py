@@ -38,7 +38,6 @@ def judge(
     scorer: Scorer,
     parsed: Parsed,
     history: Memory | None = None,
-    *,
     every_verdict: bool = False,
     audit_rate: float = 0,
 ) -> Judged:

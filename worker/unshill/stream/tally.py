@@ -2,7 +2,6 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
 from time import time
 
 import numpy as np
@@ -10,10 +9,10 @@ import numpy as np
 from unshill.assessment import ABSTENTION_CODES, Assessment
 from unshill.scorer import Scorer
 from unshill.stream.client.consumer import Batch
-from unshill.stream.client.producer import Message
 from unshill.stream.drift import Window, stability_index
 from unshill.stream.judging import Judged
 from unshill.stream.metrics import Metrics
+from unshill.stream.output import Output
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +42,7 @@ class Tally:
         self._metrics.model.labels(scorer.name).set(1)
         self._metrics.reference_unknown_words.set(self._reference.unknown_word_rate)
 
-    def count(
-        self, batch: Batch, judged: Judged, flags: Sequence[Message], dead_letters: Sequence[Message]
-    ) -> None:
+    def count(self, batch: Batch, judged: Judged, output: Output) -> None:
         metrics, now = self._metrics, time()
         metrics.last_commit.set(now)
         for assessment in judged.assessments:
@@ -54,8 +51,8 @@ class Tally:
         metrics.audit_rows.inc(len(judged.audits))
         for kind, count in judged.skipped.items():
             metrics.skipped.labels(kind).inc(count)
-        metrics.cut_down.labels("flag").inc(sum(message.cut_down for message in flags))
-        metrics.cut_down.labels("dead_letter").inc(sum(message.cut_down for message in dead_letters))
+        metrics.cut_down.labels("flag").inc(sum(message.cut_down for message in output.flags))
+        metrics.cut_down.labels("dead_letter").inc(sum(message.cut_down for message in output.dead_letters))
         stamps = np.array([record.timestamp for record in batch.records], np.float64)
         metrics.pipeline_seconds.observe(np.maximum(0, now - stamps[stamps > 0] / 1000))
         for (topic, partition), count in batch.expired.items():

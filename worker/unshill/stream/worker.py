@@ -1,20 +1,19 @@
 """The loop: poll, parse, score, publish, commit."""
 
 import logging
+from itertools import chain
 from threading import Event
 
 from unshill.events.reader import EventReader
 from unshill.scorer import Scorer
-from unshill.stream.client.producer import Message
 from unshill.stream.clients import Clients
-from unshill.stream.dead_letters import dead_letter_message
 from unshill.stream.failures import OutageError, TooLargeError
-from unshill.stream.flags import audit_message, flag_message, verdict_message
 from unshill.stream.health import Health
 from unshill.stream.history.live import LiveHistory, with_history_of
-from unshill.stream.judging import Judged, judge
+from unshill.stream.judging import judge
 from unshill.stream.lag import LagMonitor
 from unshill.stream.metrics import Metrics
+from unshill.stream.output import output_of
 from unshill.stream.parsing import parse
 from unshill.stream.precision import PrecisionMonitor
 from unshill.stream.session import RETRY_SECONDS, Session
@@ -58,15 +57,7 @@ class Worker:
             if stopping.is_set():
                 return
             self._session.open()
-            LagMonitor(
-                self._clients,
-                self._settings.group_id,
-                lambda: self._session.assignment or (),
-                self._metrics,
-                stopping,
-            ).start()
-            if self._settings.audit_rate:
-                PrecisionMonitor(self._clients, self._settings, self._metrics, stopping).start()
+            self._start_monitors(stopping)
             self._health.is_ready = True
             log.info("started", extra={"model": self._scorer.name, "delivery": self._settings.delivery})
             while not stopping.is_set():
@@ -81,9 +72,10 @@ class Worker:
             self._session.close()
 
     def _turn(self, reader: EventReader) -> None:
-        session, settings, stopwatch = self._session, self._settings, self._metrics.stopwatch()
+        session, settings, history = self._session, self._settings, self._history
+        stopwatch = self._metrics.stopwatch()
         self._metrics.last_turn.set_to_current_time()
-        self._history.check(is_joining=not session.is_open)
+        history.check(is_joining=not session.is_open)
         if not session.is_open:
             session.open()
 
@@ -96,28 +88,27 @@ class Worker:
         parsed = parse(batch, reader)
         stopwatch.lap("parse")
 
-        every_verdict = bool(settings.verdicts_topic)
         judged = judge(
-            self._scorer,
-            parsed,
-            self._history.replica,
-            every_verdict=every_verdict,
-            audit_rate=settings.audit_rate,
+            self._scorer, parsed, history.replica, bool(settings.verdicts_topic), settings.audit_rate
         )
         stopwatch.lap("score")
 
-        topic, limit = settings.flagged_topic, session.max_message_bytes[settings.flagged_topic]
-        flags = [flag_message(record, verdict, topic, limit, reader) for record, verdict in judged.flags]
-        topic, limit = settings.dead_letter_topic, session.max_message_bytes[settings.dead_letter_topic]
-        dead_letters = [dead_letter_message(rejection, topic, limit) for rejection in judged.rejections]
-        others = self._audit_messages(judged, reader) + self._verdict_messages(judged)
-        session.publish(flags + dead_letters + others + self._history.messages())
+        output = output_of(judged, settings, session.max_message_bytes, reader)
+        session.publish([*chain(*output), *history.messages()])
         stopwatch.lap("publish")
 
         session.commit(batch)
-        self._history.committed()
+        history.committed()
         stopwatch.lap("commit")
-        self._tally.count(batch, judged, flags, dead_letters)
+        self._tally.count(batch, judged, output)
+
+    def _start_monitors(self, stopping: Event) -> None:
+        clients, settings, metrics = self._clients, self._settings, self._metrics
+        LagMonitor(
+            clients, settings.group_id, lambda: self._session.assignment or (), metrics, stopping
+        ).start()
+        if settings.audit_rate:
+            PrecisionMonitor(clients, settings, metrics, stopping).start()
 
     def _swap_model(self) -> None:
         if (offered := self._offered) is not self._scorer:
@@ -125,16 +116,6 @@ class Worker:
             self._scorer = offered
             self._tally.use_model(offered)
             self._metrics.swaps.inc()
-
-    def _audit_messages(self, judged: Judged, reader: EventReader) -> list[Message]:
-        topic, rate, limits = self._settings.audit_topic, judged.audit_rate, self._session.max_message_bytes
-        return [audit_message(*audit, topic, limits[topic], reader, rate) for audit in judged.audits]
-
-    def _verdict_messages(self, judged: Judged) -> list[Message]:
-        if not (topic := self._settings.verdicts_topic):
-            return []
-        limit = self._session.max_message_bytes[topic]
-        return [verdict_message(record, verdict, topic, limit) for record, verdict in judged.verdicts]
 
     def _drop_batch(self, outage: OutageError) -> None:
         log.warning("starting the Kafka clients again from the last commit: %s", outage)
