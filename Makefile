@@ -9,7 +9,7 @@ demo: .venv/demo-installed
 	$(BIN)/unshill demo
 
 test: lint
-	$(BIN)/pytest $(PYTEST_FLAGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(PYTEST_FLAGS)
 
 lint: .venv/all-installed
 	$(BIN)/ruff check

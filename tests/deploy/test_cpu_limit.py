@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from unshill.cpu_limit import cpu_limit
+from unshill.cpu_limit import cpu_limit, limit_thread_pools
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,13 @@ def test_the_limit_is_read_from_either_version_of_cgroups(tmp_path, files, cores
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert cpu_limit(tmp_path) == cores
+
+
+def test_idle_threads_sleep_unless_the_user_says_otherwise(monkeypatch):
+    for given, policy in (({}, "passive"), ({"OMP_WAIT_POLICY": "active"}, "active")):
+        monkeypatch.setattr(os, "environ", given)
+        limit_thread_pools()
+        assert given["OMP_WAIT_POLICY"] == policy
 
 
 def test_every_pool_that_training_uses_follows_the_limit():

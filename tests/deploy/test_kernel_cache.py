@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import pytest
+from numba.core.caching import IndexDataCacheFile
 
+from unshill.kernel import kernel
 from unshill.kernel_cache import supported_levels
 
 SOURCES = {
@@ -52,6 +54,21 @@ def test_a_change_to_a_kernel_reaches_its_callers_in_other_files(start, tmp_path
     start()
     (tmp_path / "inner.py").write_text(SOURCES["inner.py"].replace("1", "2"))
     assert start()["answer"] == 2
+
+
+def test_two_processes_that_compile_at_once_never_load_each_others_code(tmp_path, monkeypatch):
+    (tmp_path / "half.py").write_text("def half(number): return number / 2\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    from half import half
+
+    with monkeypatch.context() as patch:
+        late = []
+        patch.setattr(IndexDataCacheFile, "_load_index", lambda _: {})  # neither sees the other's entry
+        patch.setattr(IndexDataCacheFile, "_save_data", lambda *arguments: late.append(arguments))
+        assert (kernel(half)(3), kernel(half)(3.5)) == (1.5, 1.75)
+    for cache_file, name, code in reversed(late):
+        cache_file._save_data(name, code)
+    assert kernel(half)(3.5) == 1.75
 
 
 def test_precompiled_kernels_load_read_only_at_the_best_level_that_the_cpu_has(start, tmp_path):

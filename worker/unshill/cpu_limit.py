@@ -19,6 +19,8 @@ def cpu_limit(cgroup: Path = Path("/sys/fs/cgroup")) -> int | None:
 
 
 def limit_thread_pools() -> None:
-    """Call before numpy is imported. OpenBLAS, torch and scikit-learn all read this one variable."""
+    """Call before numpy is imported. OpenBLAS, torch and scikit-learn all read these variables."""
+    # By default idle threads spin, which makes training six times slower when anything else needs a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     if limit := cpu_limit():
         os.environ.setdefault("OMP_NUM_THREADS", str(min(limit, os.process_cpu_count() or limit)))

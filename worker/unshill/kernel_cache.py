@@ -16,6 +16,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Self, override
+from uuid import uuid4
 
 import numpy as np
 from numba.core import caching, config
@@ -72,6 +73,8 @@ class KernelCache(caching.FunctionCache):
 
     def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function)
+        # numba numbers its files from 1, so two processes that compile at once can load each other's code.
+        self._cache_file._data_name = lambda _: f"{function.__name__}-{uuid4().hex}.nbc"
         self._callees = _digest_of_callees(function.__module__)
 
     @override
