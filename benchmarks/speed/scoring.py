@@ -3,6 +3,7 @@
 import tracemalloc
 from collections.abc import Callable
 from itertools import batched
+from statistics import median
 
 from benchmarks.speed import inputs
 from benchmarks.speed.inputs import Event, events, of_length, unseen
@@ -21,8 +22,15 @@ def microseconds(score: Score, reviews: list[Event], batch: int = 2000, repeats:
 
 
 def compare(title: str, ours: Score, plain: Score, reviews: list[Event], batch: int = 2000) -> None:
-    own = microseconds(ours, reviews, batch)
-    theirs = microseconds(plain, reviews[: len(reviews) // 8], batch, repeats=2)
+    # In turns, because a shared machine's speed drifts from one second to the next.
+    turns = [
+        (
+            microseconds(ours, reviews, batch, repeats=1),
+            microseconds(plain, reviews[turn::16], batch, repeats=1),
+        )
+        for turn in range(9)
+    ]
+    own, theirs = map(median, zip(*turns, strict=True))
     words = sum(len(review["text"].split()) for review in reviews) // len(reviews)
     row(title, words, own, theirs, f"{theirs / own:.1f}×")
 

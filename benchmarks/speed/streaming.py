@@ -30,7 +30,13 @@ def encoded(texts: list[str]) -> list[bytes]:
 
 def producer(topics: Topics) -> Producer:
     """librdkafka makes the load and reads the flags, to leave the cores to the worker and broker."""
-    return Producer({"bootstrap.servers": topics.cluster.bootstrap_servers, "linger.ms": 2})
+    return Producer(
+        {
+            "bootstrap.servers": topics.cluster.bootstrap_servers,
+            "linger.ms": 2,
+            "delivery.report.only.error": True,
+        }
+    )
 
 
 def filled(cluster: Cluster, texts: list[str], count: int) -> Topics:
@@ -87,6 +93,7 @@ def latencies(topics: Topics, texts: list[str], rate: float, seconds: float) -> 
             sent += 1
         for flag in reader.consume(1000, timeout=0.002):
             found.append(1000 * (time.monotonic() - start - int(flag.key()) / rate))
+    sender.flush()
     reader.close()
     return found
 
