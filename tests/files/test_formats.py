@@ -239,3 +239,9 @@ def test_memory_does_not_grow_with_the_file(write, form):
         return most
 
     assert peak(2000) * 1.3 > peak(8000)
+
+
+def test_a_review_whose_cells_are_column_names_is_not_taken_for_the_header(read):
+    rows = read("Review,Type,Verdict\nFine,comment,ok\nBest ever,comment,spam\n")
+    assert [row.text for row in rows] == ["Fine", "Best ever"]
+    assert [row.text for row in read("Comments,May\nid,text\n7,Fine\n")] == ["Fine"]

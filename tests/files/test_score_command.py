@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -59,3 +60,12 @@ def test_columns_are_named_on_the_command_line(score):
     assert json.loads(result.stdout)["review_id"] == "007"
     assert "text from 'Pros' and 'Cons'" in result.stderr
     assert score(lines, "--column", "txet=Pros").exit_code == 2
+
+
+def test_a_full_disk_is_named(score, monkeypatch):
+    monkeypatch.setattr(
+        "unshill.files.verdict_lines.json_lines", lambda _: Path("/dev/full").write_bytes(b"x")
+    )
+    result = score(LINES)
+    assert result.exit_code == 1
+    assert result.stderr.endswith("cannot write the output: No space left on device\n")

@@ -16,12 +16,18 @@ def find_header(rows: Sequence[Sequence[str]], options: FileOptions) -> tuple[tu
     """The best header among a table's first rows: how good it is, and its index.
 
     That is the row with the most names that we know, so a title such as "Comments" loses to the real one.
+    But below a row that names the text and spans the table, only one of nothing but names can win: a review's
+    own cells may be "comment" and "spam".
     """
-    merits = []
+    merits, is_below_header = [], False
+    widest = max((_width(cells) for cells in rows), default=0)
     for cells in rows:
         known = count_known(cells, options.columns)
         filled = sum(1 for cell in cells if cell.strip())
+        if is_below_header and known < filled:
+            known = 0
         merits.append((known, filled if known else min(filled, 2)))
+        is_below_header |= _width(cells) == widest and bool(count_known(cells, options.columns, ["text"]))
     best = max(merits, default=(0, 0))
     return best, merits.index(best) if merits else 0
 
@@ -62,7 +68,7 @@ def _records(
     rows: Iterable[Cells | BadRow], header: list[str], names: list[str], widest: int, say: Say
 ) -> Rows:
     unnamed = [name for name, cell in zip(names, header, strict=True) if not cell.strip()]
-    narrowest = max(number for number, cell in enumerate(header, 1) if cell.strip())
+    narrowest = _width(header)
     for row in rows:
         if isinstance(row, BadRow):
             yield row
@@ -84,6 +90,10 @@ def _records(
                 if not record.get(name):
                     record.pop(name, None)
             yield place, record
+
+
+def _width(cells: Sequence[str]) -> int:
+    return max((number for number, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
 def _is_filled(cells: list[str]) -> bool:

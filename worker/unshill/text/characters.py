@@ -25,7 +25,7 @@ LONGEST_FOLD = 6
 FOLDS = np.zeros((LONGEST_FOLD, sys.maxunicode + 1), np.uint32)
 
 _CLASSES = (
-    (SPACE, regex.compile(r"[\s\x1c-\x1f\u2800]")),
+    (SPACE, regex.compile(r"[\s\x1c-\x1f\u2800\u115f\u1160]")),  # with the blanks of Braille and Hangul
     # Dropping every mark that NFD may reorder makes all four normal forms equal.
     (IGNORED, regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cf}\p{Cs}\p{Me}\P{ccc=0}]")),
     (DIGIT, regex.compile(r"\p{Nd}")),
