@@ -60,6 +60,14 @@ def test_a_daily_budget_is_turned_into_a_rate_by_the_dates(calibrate, tmp_path):
     assert 3 < 100 * flag_rate(Scorer.load(tmp_path / "tuned"), site(4)) < 6
 
 
+def test_a_date_without_a_time_stands_for_a_whole_day(calibrate, tmp_path):
+    rows = site(3)
+    for number, row in enumerate(rows):
+        row.created_at = datetime(2026, 3, 1 + number % 2, tzinfo=UTC)
+    calibrate(rows, "--flags-per-day", str(len(rows) / 20))
+    assert Scorer.load(tmp_path / "tuned").manifest.calibration.false_flag_rate == pytest.approx(0.1)
+
+
 def test_a_budget_without_dates_asks_for_the_traffic(calibrate):
     result = calibrate(site(3), "--flags-per-day", "5", without=["created_at"])
     assert result.exit_code == InputError.exit_code

@@ -51,3 +51,8 @@ def test_an_original_that_is_edited_is_no_copy_of_its_copies():
         1,
         0,
     ]
+
+
+def test_an_original_that_a_backlog_delivers_after_its_copy_is_not_accused():
+    late = [review(n, minutes, user_id=f"u{n}", text=words(1)) for n, minutes in enumerate([3000, 0, 2999])]
+    assert copies(late).tolist() == [0, 0, 2]

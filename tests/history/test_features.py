@@ -134,3 +134,19 @@ def test_the_latest_label_wins_in_any_order_of_arrival(step, is_early):
         history.label(history.hasher.key(0), label, given_at)
     last = observed([review(0), review(1, 5)], history)[-1]
     assert (last["user_deceptive"], last["user_truthful"]) == (0, 1)
+
+
+@pytest.mark.parametrize("edit_comes_first", [False, True])
+@pytest.mark.parametrize(
+    ("labels", "convictions", "by_date"),
+    [((DECEPTIVE, TRUTHFUL), 0, False), ((TRUTHFUL, DECEPTIVE), 1, False), ((DECEPTIVE,), 1, True)],
+)
+def test_an_edit_undoes_an_acquittal_and_no_conviction_in_a_rebuild_too(
+    labels, convictions, edit_comes_first, by_date
+):
+    history, edit = History(HistorySettings(labels_by_date=by_date)), review(0, text="edited")
+    observed([review(0, text="first"), *[edit] * edit_comes_first], history)
+    for given_at, label in enumerate(labels, 100):
+        history.label(history.hasher.key(0), label, given_at)
+    last = observed([edit, review(1, 5)], history)[-1]
+    assert (last["user_deceptive"], last["user_truthful"]) == (convictions, 0)

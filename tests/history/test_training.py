@@ -120,3 +120,13 @@ def test_a_link_that_no_review_has_is_refused(tmp_path):
 def test_too_few_rows_are_refused_by_name(tmp_path):
     with pytest.raises(InputError, match="history needs 20 deceptive"):
         train(site_reviews(60), tmp_path / "out", TINY)
+
+
+def test_a_starter_says_when_a_campaign_has_raised_its_limit_for_copies(tmp_path):
+    rows = site_reviews(1000, text=True)
+    for row in rows[::30]:
+        row.text = words("campaign")
+    manifest = train_starter(rows, tmp_path / "starter", QUICK)
+    limit = manifest.history.rules["copies"]
+    assert limit > 20
+    assert f"only after {limit:.0f} earlier ones" in manifest.calibration.warnings[-1]

@@ -17,6 +17,7 @@ from unshill.stream.clients import Clients
 from unshill.stream.failures import OutageError
 from unshill.stream.health import Health
 from unshill.stream.history import wire
+from unshill.stream.history.live import LiveHistory
 from unshill.stream.metrics import Metrics
 from unshill.stream.session import Session
 from unshill.stream.worker import Worker
@@ -191,3 +192,14 @@ def test_what_comes_off_the_topic_needs_no_kernel_that_the_image_lacks():
     [(_, value)] = wire.encode_batch(history, history.describe([copy(0)]), 10_000)
     history.add(wire.unpack([wire.decode(value, history.hasher.fingerprint)], ()))
     assert len(record_kernel.signatures) == 1
+
+
+def test_a_worker_that_waits_for_its_history_is_not_stuck(topics, history, history_scorer, monkeypatch):
+    with running(topics, history_scorer, **history, stall_seconds=2) as worker:
+
+        def behind(*_, **__):
+            raise OutageError("history has not caught up")
+
+        monkeypatch.setattr(LiveHistory, "check", behind)
+        wait_for(lambda: worker.metric("unshill_client_restarts_total") > 8, "longer than the stall limit")
+        assert not worker.health.is_stuck

@@ -43,6 +43,14 @@ def test_precision_counts_only_flags_and_their_latest_labels():
     assert precision.measure() == (1, WINDOW)
 
 
+def test_labels_given_at_one_time_do_not_flatter_the_precision():
+    precision = Precision()
+    for number in range(2 * WINDOW):
+        precision.flag(str(number).encode())
+        precision.label(Ruling(str(number), "deceptive" if number % 2 else "truthful", NOON))
+    assert precision.measure() == (0.5, WINDOW)
+
+
 def test_a_worker_audits_passes_and_abstentions_and_measures_precision(topics, scorer):
     texts = [row.text for row in sample_reviews(150, seed=5)] + ["Ok"] * 50
     reviews = [{"review_id": number, "text": text, "shop": "north"} for number, text in enumerate(texts)]

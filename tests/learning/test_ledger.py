@@ -180,6 +180,7 @@ def test_an_erased_reviewer_is_gone_and_does_not_come_back(store, unshill):
     collect(store, 1, cases=[*theirs, case("c", user_id="bob")], rulings=rulings)
     assert unshill("erase", 4711, "--store", store.location).exit_code == 2  # A mistyped store must not pass.
     store.write("pointer/00000001.json", b"")
+    store.write(f"rows/joined/.{'0' * 32}", b"private, in the draft of a killed job")
     assert "Erased 2 reviews" in unshill("erase", 4711, "--store", store.location).stdout
     assert b"private" not in everything_in(store)
 

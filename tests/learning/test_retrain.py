@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.review_site import site_reviews
 from unshill.demo.sample import sample_reviews
+from unshill.store.files import StoreError
 from unshill.store.moves import promote, roll_back
 from unshill.store.pointer import read_pointer
 from unshill.store.report import read_report
@@ -114,12 +115,24 @@ def test_a_crash_is_reported_changes_no_model_and_uses_up_no_labels(retrain, sto
     assert "Promoted" in retrain(*FAIR).stdout
 
 
+def test_a_store_that_fails_after_the_promotion_is_a_warning(retrain, store, scorer, monkeypatch):
+    def refuse(*_):
+        raise StoreError("down")
+
+    monkeypatch.setattr("unshill_training.retraining.job.write_report", refuse)
+    monkeypatch.setattr("unshill_training.retraining.ledger.Ledger.mark_trained", refuse)
+    result = retrain(*FAIR)
+    assert (result.exit_code, result.stderr.count("After the promotion: down")) == (0, 2)
+    assert read_pointer(store).lineage[1:] == [scorer.name]
+
+
 def test_mistakes_are_named(store, bundle, unshill, tmp_path):
     export = tmp_path / "export.jsonl"
     export.write_text(json.dumps({"text": "Fine.", "label": "truthful", "sampling_probability": 7}))
     arguments = ("retrain", export, "--store", store.location)
     assert "is not a model store yet" in unshill(*arguments).stderr
     assert not store.folder.exists()
+    assert "location is empty" in unshill("promote", bundle, "--store", "").stderr
     promote(store, str(bundle))
     assert "review 1: sampling_probability" in unshill(*arguments).stderr
     assert "sampling_probability" in unshill(*arguments, "--sampling-probability", "nan").stderr.replace(

@@ -19,7 +19,7 @@ def test_each_message_is_read_once_and_bad_ones_are_counted(topics, store, bundl
     }
     topics.send(nested, {"review_id": 2, "review": None, "cut_down": True}, topic=topics.flagged)
     audit = {
-        "review": {"review_id": "3", "text": "Plain"},
+        "review": {"review_id": "3", "text": "Plain", "created_at": 1_767_225_600_000_000},
         "sampling_probability": 0.02,
         "history": {"copies": 1},
     }
@@ -41,6 +41,7 @@ def test_each_message_is_read_once_and_bad_ones_are_counted(topics, store, bundl
         "Nested": ("flag", 1, None, "deceptive"),
         "Plain": ("audit", 0.02, {"copies": 1}, "truthful"),
     }
+    assert {row.created_at for row in rows} == {None, datetime(2026, 1, 1, tzinfo=UTC)}
     assert all(row.labelled_at < datetime.now(UTC) for row in rows)
 
 
@@ -50,3 +51,14 @@ def test_a_missing_topic_fails_the_run_and_is_reported(topics, store, bundle, un
     report = read_report(store)
     assert (result.exit_code, report.outcome, report.last_success_at) == (5, "failed", None)
     assert "'mistyped' from --labels-topic" in report.why
+
+
+def test_a_label_does_not_reach_the_export_row_that_has_its_id_as_a_number(
+    topics, store, bundle, unshill, tmp_path
+):
+    promote(store, str(bundle))
+    (export := tmp_path / "old.csv").write_text("text,label\nA fine stay,truthful\n")
+    assert unshill("retrain", export, "--store", store.location).exit_code == 0
+    topics.send({"review_id": 1, "label": "deceptive"}, topic=topics.labels)
+    assert unshill("retrain", "--store", store.location, env=topics.env).exit_code == 0
+    assert read_report(store).labels.unmatched == 1

@@ -1,6 +1,7 @@
 """Bad input costs that one record, and a replay sends it round again."""
 
 import json
+from random import Random
 
 from kafka.admin import ConfigResource
 
@@ -116,6 +117,15 @@ def test_a_replay_names_the_dead_letters_that_it_cannot_send(kafka, scorer, unsh
     assert "its source is gone" in result.output
     assert "Unshill did not write it" in result.output
     assert [record.value for record in topics.read(topics.input)] == [b"small"]
+
+
+def test_an_original_that_no_longer_fits_its_topic_blocks_no_other(kafka, scorer, unshill):
+    topics = Topics(kafka, configs={"": TIGHT})
+    topics.send(b"x" * 9000, Random(0).randbytes(4000).hex().encode(), compression="gzip", partition=0)
+    consume(topics, scorer)
+    result = unshill("replay-dead-letters", env=topics.env)
+    assert (result.exit_code, result.output.count("with lz4 compression it is too large")) == (3, 1)
+    assert [record.value[:1] == b"x" for record in topics.read(topics.input)] == [True, False, True]
 
 
 def test_a_flag_that_is_too_large_is_cut_down_with_a_pointer(kafka, scorer, spam):

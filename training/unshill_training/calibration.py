@@ -110,4 +110,7 @@ def _reviews_per_day(reviews: Sequence[Review]) -> float:
     middle = dates[len(dates) // 20 : len(dates) - len(dates) // 20]
     if not middle or middle[-1] - middle[0] < _DAY:
         raise InputError("the reviews' dates do not cover a day, so --flags-per-day needs --reviews-per-day")
-    return len(middle) / ((middle[-1] - middle[0]) / _DAY) * len(reviews) / len(dates)
+    count, days = len(middle), (middle[-1] - middle[0]) / _DAY
+    if len({date.time() for date in middle}) == 1:  # dates without times: each stands for a whole day
+        count, days = sum(middle[0] <= date <= middle[-1] for date in dates), days + 1
+    return count / days * len(reviews) / len(dates)

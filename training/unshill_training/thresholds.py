@@ -20,7 +20,7 @@ _DRIFT_BINS = 10
 
 def fewest_reviews(rate: float) -> int:
     """With fewer than this, even a threshold at the highest score cannot promise the rate."""
-    return math.ceil(math.log(1 - CONFIDENCE) / math.log(1 - rate))
+    return math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-rate))
 
 
 def fit_thresholds(

@@ -45,6 +45,11 @@ def train_starter(
         if not judged.any():
             raise InputError("no review has a user_id, a product_id or a text long enough to be a copy")
         thresholds, warnings = fit_thresholds([rows[row] for row in recent[judged]], scores[judged], rate)
+        if (limit := recipe.rules["copies"]) > 1:
+            warnings.append(
+                f"These reviews hold more copies than a rate of {100 * rate:.3g}% can flag, so a text is "
+                f"flagged only after {limit:.0f} earlier ones. A higher --false-flag-rate flags more."
+            )
         remember_texts(folder, [])
         no_words = np.zeros(1, np.int64)
         draft = Manifest(

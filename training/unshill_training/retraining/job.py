@@ -1,7 +1,7 @@
 """One run: collect, train, compare, promote, report."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -43,8 +43,20 @@ def retrain(files: Files, source: Source, settings: RetrainSettings, progress: P
         with suppress(StoreError):
             write_report(files, run.report("failed", f"Failed: {why}"))
         raise
-    write_report(files, report)
+    with _after(report.outcome, report.warnings):
+        write_report(files, report)
     return report
+
+
+@contextmanager
+def _after(outcome: Outcome, warnings: list[str]) -> Iterator[None]:
+    """Once the pointer has moved, the run has not failed."""
+    try:
+        yield
+    except StoreError as error:
+        if outcome != "promoted":
+            raise
+        warnings.append(f"After the promotion: {error}")
 
 
 class _Run:
@@ -77,7 +89,7 @@ class _Run:
         with TemporaryDirectory(prefix="unshill-") as scratch:
             contest.train(folder := Path(scratch) / "candidate", self._progress)
             candidate = Scorer.load(folder)
-            self._warnings = candidate.manifest.calibration.warnings
+            self._warnings = list(candidate.manifest.calibration.warnings)
             trials = contest.trial(candidate), contest.trial(in_use)
             self._candidate, self._in_use = map(contest.gate.figures, trials)
             self._held_out_rows = len(contest.gate.rows)
@@ -87,7 +99,8 @@ class _Run:
                     ending = "refused", f"{ending[1]} Calibrate the model in use: {broken}."
             else:
                 ending = self._promote(add_version(files, folder))
-        ledger.mark_trained()
+        with _after(ending[0], self._warnings):
+            ledger.mark_trained()
         return ending
 
     def report(self, outcome: Outcome, why: str) -> Report:

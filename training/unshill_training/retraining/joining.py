@@ -44,7 +44,7 @@ class Join:
         versions = self._versions.get(ruling.review_id)
         if not versions:
             return False
-        # Files without ids are numbered by row, so an export's id may be another review's by chance.
+        # An export may be from another system, whose ids are those of other reviews here.
         versions = [case for case in versions if case.origin != "export"] or versions
         versions = sorted(versions, key=lambda case: case.seen_at)
         before = [case for case in versions if case.seen_at <= ruling.labelled_at]

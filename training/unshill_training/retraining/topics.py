@@ -8,7 +8,8 @@ from time import monotonic
 from kafka.consumer.fetcher import ConsumerRecord
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from unshill.records import Review
+from unshill.events.debezium import Event
+from unshill.events.reader import review_of
 from unshill.store.rows import Case, Probability
 from unshill.stream.clients import POLL_MS, Clients
 from unshill.stream.failures import OutageError, explained
@@ -27,8 +28,8 @@ class _Published(BaseModel):
 
     model_config = ConfigDict(allow_inf_nan=False)
 
-    review: object
-    mapped: object = None
+    review: Event
+    mapped: Event | None = None
     sampling_probability: Probability = 1
     history: dict[str, float] | None = None
 
@@ -56,7 +57,7 @@ class Topics:
         for record in self._read(arrivals, *fields):
             try:
                 message = _Published.model_validate_json(record.value or b"")
-                review = Review.model_validate(message.mapped or message.review)
+                review = review_of(message.mapped or message.review)
             except ValidationError:
                 arrivals.invalid += 1  # such as a flag that was cut down to fit
                 continue

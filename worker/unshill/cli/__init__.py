@@ -1,5 +1,6 @@
 """The `unshill` command. Each module in `commands` defines one subcommand, called `command`."""
 
+import errno
 import pkgutil
 from importlib import import_module
 from typing import override
@@ -31,6 +32,12 @@ class _Commands(click.Group):
             failure = click.ClickException(str(error))
             failure.exit_code = error.exit_code  # type: ignore[misc]
             raise failure from None
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise click.ClickException(
+                f"cannot write {error.filename or 'the output'}: {error.strerror}"
+            ) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

@@ -42,9 +42,7 @@ class EventReader:
                     return found
                 row, fields = found
                 event = {name: value for name, value in row.items() if name not in self._paths} | fields
-            if type(moment := event.get("created_at")) is int:
-                event["created_at"] = _seconds(moment)
-            return Review.model_validate(event)
+            return review_of(event)
         except ValidationError as invalid:
             raise UnreadableError("invalid_review", describe_invalid(invalid) + self._hint(event)) from None
         except ValueError as invalid:
@@ -86,6 +84,13 @@ class EventReader:
     def _hint(self, fields: Event) -> str:
         absent = [path for field, paths in self._paths.items() if field not in fields for path in paths]
         return f". The event has nothing at {', '.join(absent)}" if absent else ""
+
+
+def review_of(fields: Event) -> Review:
+    """From an event in our field names. Raises ValidationError."""
+    if type(moment := fields.get("created_at")) is int:
+        fields["created_at"] = _seconds(moment)
+    return Review.model_validate(fields)
 
 
 def _seconds(count: int) -> float:

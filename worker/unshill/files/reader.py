@@ -39,10 +39,16 @@ def read_reviews(
 
 
 def read_labelled(
-    paths: Sequence[str | Path], options: FileOptions = _DEFAULTS, say: Say = _quiet
+    paths: Sequence[str | Path],
+    options: FileOptions = _DEFAULTS,
+    say: Say = _quiet,
+    numbered_by_file: bool = False,
 ) -> list[LabelledReview]:
-    """Every row of the files. Raises InputError on an unknown label, or on bad rows that are not skipped."""
-    return cast("list[LabelledReview]", _read_all(paths, options, say, "required"))
+    """Every row of the files. Raises InputError on an unknown label, or on bad rows that are not skipped.
+
+    With `numbered_by_file`, or several files, a row without an id is `FILE:ROW`, so that it has no twin.
+    """
+    return cast("list[LabelledReview]", _read_all(paths, options, say, "required", numbered_by_file))
 
 
 def read_partly_labelled(
@@ -52,12 +58,20 @@ def read_partly_labelled(
     return _read_all(paths, options, say, "optional")
 
 
-def _read_all(paths: Sequence[str | Path], options: FileOptions, say: Say, use: _LabelUse) -> list[Review]:
+def _read_all(
+    paths: Sequence[str | Path],
+    options: FileOptions,
+    say: Say,
+    use: _LabelUse,
+    numbered_by_file: bool = False,
+) -> list[Review]:
     labels = Labels(options)
     reviews: list[Review] = []
     bad: list[BadRow] = []
     for path in paths:
-        for row in _read(path, options, say, use, labels, numbered_by_file=len(paths) > 1):
+        for row in _read(
+            path, options, say, use, labels, numbered_by_file=numbered_by_file or len(paths) > 1
+        ):
             if isinstance(row, BadRow):
                 bad.append(row)
             else:

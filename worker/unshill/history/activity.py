@@ -16,7 +16,8 @@ from unshill.text.tokeniser import Tokens
 
 REVIEW, USER, PRODUCT, FIRST_LINK = range(4)  # columns of keys; a key of 0 is a missing id
 DATED, VERIFIED, UNVERIFIED, INTEGER_ID = 1, 2, 4, 8
-UNLABELLED, DECEPTIVE, TRUTHFUL, EDITED = range(4)  # EDITED: the text changed at `labelled_at`
+EDITED = 16  # a flag of the tables' rows: `labelled_at` is when the text last changed
+UNLABELLED, DECEPTIVE, TRUTHFUL = range(3)
 LABELS = {"deceptive": DECEPTIVE, "truthful": TRUTHFUL}
 NO_RATING, RATING_UNIT = -32_768, 100
 LONGEST_ID = 128  # bytes; a longer review id is listed cut short

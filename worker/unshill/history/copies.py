@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unshill.history.activity import PRODUCT, REVIEW, USER
+from unshill.history.features import gap
+from unshill.history.settings import HOUR
 from unshill.history.signatures import BANDS, VALUES
 from unshill.history.tables import OLDEST, Tables, bucket, oldest_text
 from unshill.kernel import kernel
@@ -65,5 +67,7 @@ def _is_copied(tables: Tables, row: int, text: int) -> bool:
         return False
     if other > row and tables.texts[text]["group"] == keys[row, REVIEW]:
         return False  # an original that is edited does not become a copy of its own copies
+    if other < row and gap(tables.rows[other], tables.rows[row]) > HOUR:
+        return False  # nor does one that a backlog's partitions deliver after them
     same_user = keys[row, USER] != 0 and keys[other, USER] == keys[row, USER]
     return not (same_user and keys[other, PRODUCT] == keys[row, PRODUCT])

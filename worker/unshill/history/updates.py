@@ -12,6 +12,7 @@ from unshill.history.activity import (
     PRODUCT,
     REVIEW,
     TRUTHFUL,
+    UNLABELLED,
     UNVERIFIED,
     USER,
     VERIFIED,
@@ -60,7 +61,7 @@ def record(
     A known review keeps its place and its time. It is judged by what came before it the first time.
     """
     found, past = np.empty(MOST_COPIES, np.int32), np.empty(LONGEST_WALK, np.int32)
-    id_start = 0
+    id_start, by_date = 0, tables.state[LABELS_BY_DATE]
     for review in range(len(batch.facts)):
         facts, signature = batch.facts[review], batch.signatures[review]
         row = _known_row(tables, batch.keys[review])
@@ -71,11 +72,11 @@ def record(
             new_text, horizon = True, row
         else:
             outcome.replaced[review] = tables.rows[row]
-            new_text = _edit(tables.rows[row], facts)
+            new_text = _edit(tables.rows[row], facts, by_date)
             horizon = tables.state[COUNT] if new_text else row
         id_start += facts["id_length"]
         if facts["label"]:
-            set_label(tables.rows[row], facts["label"], facts["labelled_at"])
+            set_label(tables.rows[row], facts["label"], facts["labelled_at"], by_date)
 
         measured = slots[review] != NOWHERE
         if facts["agreement"] and (new_text or measured):
@@ -88,7 +89,7 @@ def record(
             measure(tables, row, past, out[slots[review]])
         outcome.rows[review], outcome.horizons[review] = row, horizon
         # Offline, the label that a review comes with was given after it was judged.
-        is_foreseen = tables.state[LABELS_BY_DATE] and facts["label"]
+        is_foreseen = by_date and facts["label"]
         outcome.cleared[review] = tables.rows[row]["label"] == TRUTHFUL and not is_foreseen
 
 
@@ -110,15 +111,18 @@ def label_review(tables: Tables, key: np.uint64, label: int, labelled_at: int) -
     """Return whether the review is known."""
     row = latest(tables, REVIEW, key)
     if row != NOWHERE:
-        set_label(tables.rows[row], label, labelled_at)
+        set_label(tables.rows[row], label, labelled_at, tables.state[LABELS_BY_DATE])
     return row != NOWHERE
 
 
 @kernel
-def set_label(row: np.void, label: int, labelled_at: int) -> None:
+def set_label(row: np.void, label: int, labelled_at: int, by_date: int) -> None:
     """The latest label wins. An edit undoes an earlier acquittal, but no conviction."""
-    if labelled_at >= row["labelled_at"] or (row["label"] == EDITED and label == DECEPTIVE):
-        row["label"], row["labelled_at"] = label, labelled_at
+    # Offline, a conviction keeps its own date, since later reviews see it from then on.
+    if labelled_at >= row["labelled_at"] or (by_date and row["flags"] & EDITED and label == DECEPTIVE):
+        row["label"], row["labelled_at"], row["flags"] = label, labelled_at, row["flags"] & ~EDITED
+    elif row["flags"] & EDITED:  # a rebuild meets the edit first
+        row["label"] = DECEPTIVE if label == DECEPTIVE else UNLABELLED
 
 
 @kernel
@@ -131,13 +135,15 @@ def _known_row(tables: Tables, keys: NDArray[np.uint64]) -> int:
 
 
 @kernel
-def _edit(row: np.void, facts: np.void) -> bool:
+def _edit(row: np.void, facts: np.void, by_date: int) -> bool:
     """Return whether the text changed."""
     changed: bool = row["digest"] != facts["digest"]
     row["digest"], row["rating"] = facts["digest"], facts["rating"]
     row["flags"] = (row["flags"] & ~_VERIFICATION) | (facts["flags"] & _VERIFICATION)
-    if changed and row["label"] != DECEPTIVE:
-        set_label(row, EDITED, facts["recorded_at"])
+    is_convicted = row["label"] == DECEPTIVE
+    if changed and facts["recorded_at"] >= row["labelled_at"] and not (by_date and is_convicted):
+        row["label"], row["labelled_at"] = DECEPTIVE if is_convicted else UNLABELLED, facts["recorded_at"]
+        row["flags"] |= EDITED
     return changed
 
 

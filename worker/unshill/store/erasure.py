@@ -34,6 +34,7 @@ def erase_reviewers(files: Files, user_ids: Iterable[str]) -> int:
 def scrub(files: Files, erased: Erased) -> int:
     gone: set[str] = set()
     for folder, kind in ((WAITING, Case), (JOINED, JoinedCase)):
+        files.delete_drafts(folder)
         for path in (f"{folder}/{name}" for name in files.names(folder)):
             if theirs := {str(row.review_id) for row in unpack(files, path, kind) if erased.wrote(row)}:
                 files.write(path, pack(row for row in unpack(files, path, kind) if not erased.wrote(row)))

@@ -25,7 +25,8 @@ class Files:
     """A file appears whole or not at all. Paths are relative to the store, and failures raise StoreError."""
 
     def __init__(self, location: str | os.PathLike[str]) -> None:
-        location = os.fspath(location)
+        if not (location := os.fspath(location)):
+            raise SettingError("the model store's location is empty")
         # A URL may hold a password or a signature.
         self.location = re.sub(r"(?<=://).*@|\?.*", "", location) if "://" in location else location
         try:
@@ -84,6 +85,13 @@ class Files:
     def delete(self, path: str) -> None:
         with self._explained("write"), suppress(FileNotFoundError):
             self._fs.rm_file(self._path(path))
+
+    def delete_drafts(self, folder: str) -> None:
+        """Those that killed commands have left. A write that is under way there fails."""
+        if self.folder:
+            with self._explained("write"):
+                for draft in (self.folder / folder).glob("." + "[0-9a-f]" * 32):
+                    draft.unlink(missing_ok=True)
 
     def _path(self, path: str) -> str:
         return f"{self._root}/{path}".rstrip("/")

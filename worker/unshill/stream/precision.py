@@ -6,6 +6,7 @@ from collections import OrderedDict
 from contextlib import closing
 from datetime import datetime
 from heapq import nlargest
+from operator import itemgetter
 from threading import Event, Thread
 from time import monotonic
 
@@ -44,9 +45,8 @@ class Precision:
 
     def measure(self) -> tuple[float, int]:
         """The deceptive share of the flags that were labelled last, and their count."""
-        latest = nlargest(
-            WINDOW, (label for key, label in reversed(self._labels.items()) if key in self._flags)
-        )
+        labels = (label for key, label in reversed(self._labels.items()) if key in self._flags)
+        latest = nlargest(WINDOW, labels, key=itemgetter(0))
         return sum(deceptive for _, deceptive in latest) / len(latest) if latest else math.nan, len(latest)
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from kafka import OffsetAndMetadata, OffsetSpec, TopicPartition
+from kafka.consumer.fetcher import ConsumerRecord
 
 from unshill.stream.client.consumer import Batch, Consumer, Source
 from unshill.stream.client.producer import Message
@@ -16,7 +17,7 @@ from unshill.stream.lag import list_offsets, partitions_of
 from unshill.stream.parsing import source_of
 from unshill.stream.session import Session
 from unshill.stream.settings import GroupSettings, setting_name
-from unshill.stream.topics import Use, check_topics
+from unshill.stream.topics import Use, check_topics, max_message_bytes
 
 _STALL_SECONDS = 120
 # Originals can be huge beside their cut-down dead letters, so a transaction ends once it holds this much.
@@ -37,7 +38,7 @@ class Replay:
     def __init__(self, settings: GroupSettings) -> None:
         self._settings = settings.model_copy(update={"group_id": f"{settings.group_id}-replay"})
         self._clients = Clients(settings)
-        self._writable: set[str] = set()
+        self._limits: dict[str, int] = {}
         self._sources: Consumer | None = None
 
     def close(self) -> None:
@@ -62,14 +63,11 @@ class Replay:
         messages, size = [], 0
         offsets = {(topic, number): offset + 1 for topic, number, offset in batch.undecodable}
         for record in records:
-            letter = read_dead_letter(record)
-            if not letter:
-                outcome.skipped[source_of(record)] = "Unshill did not write it"
-            elif message := letter.original or self._fetch(letter.source):
-                messages.append(message)
-                size += message.size()
+            if isinstance(original := self._original(record), str):
+                outcome.skipped[source_of(record)] = original
             else:
-                outcome.skipped[source_of(record)] = "it was cut down, and its source is gone or corrupt"
+                messages.append(original)
+                size += original.size()
             offsets[record.topic, record.partition] = record.offset + 1
             if size > _TRANSACTION_BYTES:
                 yield self._commit(session, batch, messages, offsets, outcome)
@@ -85,7 +83,6 @@ class Replay:
         offsets: dict[tuple[str, int], int],
         outcome: Replayed,
     ) -> Replayed:
-        self._check_writable({message.topic for message in messages})
         session.publish(messages)
         done = {
             TopicPartition(*partition): OffsetAndMetadata(offset) for partition, offset in offsets.items()
@@ -93,14 +90,26 @@ class Replay:
         session.commit(Batch(offsets=done, member=batch.member))
         return Replayed(len(messages), outcome.skipped)
 
-    def _check_writable(self, topics: set[str]) -> None:
-        if unchecked := topics - self._writable:
+    def _original(self, record: ConsumerRecord) -> Message | str:
+        """What to send for a dead letter, or why nothing can be sent."""
+        if not (letter := read_dead_letter(record)):
+            return "Unshill did not write it"
+        limit = self._limit_of(letter.source.topic)
+        if not (message := letter.original or self._fetch(letter.source)):
+            return "it was cut down, and its source is gone or corrupt"
+        if not message.fits(limit, self._settings.compression):
+            return f"with {self._settings.compression} compression it is too large for {message.topic}"
+        return message
+
+    def _limit_of(self, topic: str) -> int:
+        """Raises if the topic is missing or cannot be written."""
+        if topic not in self._limits:
             with self._clients.admin() as admin:
-                check_topics(admin, [Use(topic, "WRITE", "a dead letter's source") for topic in unchecked])
-            self._writable |= unchecked
+                check_topics(admin, [Use(topic, "WRITE", "a dead letter's source")])
+                self._limits |= max_message_bytes(admin, [topic])
+        return self._limits[topic]
 
     def _fetch(self, source: Source) -> Message | None:
-        self._check_writable({source.topic})
         with explained(self._settings):
             self._sources = self._sources or self._clients.consumer(max_poll_records=1)
             record = self._sources.read_one(source)

@@ -74,6 +74,7 @@ class Worker:
     def _turn(self, reader: EventReader) -> None:
         session, settings, history = self._session, self._settings, self._history
         stopwatch = self._metrics.stopwatch()
+        self._health.check_in()
         self._metrics.last_turn.set_to_current_time()
         history.check(is_joining=not session.is_open)
         if not session.is_open:

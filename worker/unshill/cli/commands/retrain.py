@@ -90,7 +90,9 @@ def command(
     def source(offsets: Offsets, in_use: Scorer) -> Arrivals:
         if not exports:
             return Topics(settings).arrivals(offsets)
-        rows, others = read_labelled(exports, reading, say), read_export(history_from, reading)
+        # A bare row number would take the labels of the live review that has it as its id.
+        rows = read_labelled(exports, reading, say, numbered_by_file=True)
+        others = read_export(history_from, reading)
         return Arrivals(
             exported=exported_cases(rows, sampling_probability, others, in_use, datetime.now(UTC))
         )

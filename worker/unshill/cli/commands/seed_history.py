@@ -20,7 +20,8 @@ def command(settings: HistoryTopicSettings, files: tuple[str, ...], reading: Fil
     """Add an export's reviews to the workers' history.
 
     They are not scored, and no text or raw user id is sent. A label is taken if it has a labelled_at. Seed
-    before the workers first start, oldest files first, with their key and their links. It is safe to repeat.
+    before the workers first start, oldest files first, with their key and their links. Repeating it
+    doubles nothing, but brings back any erased reviewer who is still in the export.
 
     \b
     Examples:

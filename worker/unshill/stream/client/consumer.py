@@ -116,6 +116,8 @@ class Consumer(KafkaConsumer):  # type: ignore[misc]
         try:
             return Batch(records=list(chain.from_iterable(self.poll(timeout_ms, max_records).values())))
         except NoOffsetForPartitionError as error:
+            if self.config["group_id"]:
+                log.info("the group has no commit for %s; starting at the earliest", sorted(error.args[0]))
             self.seek_to_beginning(*error.args[0])
         except OffsetOutOfRangeError as error:
             return Batch(expired=self._seek_to_earliest(error.args[0]))

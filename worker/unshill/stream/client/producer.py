@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from kafka import ConsumerGroupMetadata, KafkaProducer, OffsetAndMetadata, TopicPartition
 from kafka.errors import KafkaTimeoutError
 from kafka.record.default_records import DefaultRecordBatchBuilder
+from kafka.record.memory_records import MemoryRecordsBuilder
 
 from unshill.stream.client.headers import Headers, sendable
 
@@ -22,6 +23,16 @@ class Message(NamedTuple):
     def size(self) -> int:
         """The most bytes that it takes in a batch of its own, which is what max.message.bytes limits."""
         return int(DefaultRecordBatchBuilder.estimate_size_in_bytes(self.key, self.value, self.headers))
+
+    def fits(self, max_bytes: int, compression: str) -> bool:
+        """Brokers apply their limit after compression. That takes time, so it is the last resort."""
+        if self.size() <= max_bytes:
+            return True
+        codec = KafkaProducer._COMPRESSORS[None if compression == "none" else compression][1]
+        batch = MemoryRecordsBuilder(magic=2, compression_type=codec, batch_size=0)
+        batch.append(0, self.key, self.value, sendable(self.headers))
+        batch.close()
+        return len(batch.buffer()) <= max_bytes
 
 
 class Producer(KafkaProducer):  # type: ignore[misc]
