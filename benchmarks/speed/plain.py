@@ -12,11 +12,10 @@ from itertools import batched
 
 import numba
 import numpy as np
-import onnxruntime
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import Pipeline
 
-from unshill.signals.onnx_session import open_session
+from unshill.signals.onnx_session import onnxruntime, open_session
 
 BATCH = 256
 _SENTENCE, _WORD = re.compile(r"[^.!?。]+"), re.compile(r"[\u4e00-\u9fff]|\w+")

@@ -125,3 +125,10 @@ def test_a_review_without_full_stops_is_not_explained_by_quoting_all_of_it(score
             < sum(len(passage) for reason in verdict.reasons for passage in reason.evidence)
             < 0.7 * len(text)
         )
+
+
+def test_scoring_starts_no_telemetry(bundle, tmp_path):
+    """onnxruntime's would store a device id in the home folder, except in CI."""
+    program = "import sys, unshill; unshill.Scorer.load(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", program, bundle], env={"HOME": tmp_path}, check=True)
+    assert not list(tmp_path.iterdir())

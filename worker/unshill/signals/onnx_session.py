@@ -1,5 +1,10 @@
 """Open one of a bundle's ONNX models."""
 
+import os
+
+# Otherwise it reports to its maker, stores a device id, and writes to our log. It reads this on import.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 import onnxruntime
 
 
