@@ -104,15 +104,6 @@ def test_weights_keep_the_promise_on_a_sample_of_flags_and_audits(history_scorer
     assert 0.003 < flagged[[row.label == "truthful" for row in site[9000:]]].mean() < 0.015
 
 
-def test_a_sample_teaches_nothing_from_a_products_labels(history_scorer, site, tmp_path):
-    rows = [row.model_copy(update={"labelled_at": row.created_at}) for row in site[:3000]]
-    features = history_scorer.assess(rows, history_scorer.replay(rows, own_labels=True)).background.features
-    for name, weights in (("all", np.ones(3000)), ("sample", 1.0 + np.arange(3000) % 2)):
-        inputs = train(rows, tmp_path / name, QUICK, features=features, weights=weights).history.trees.typical
-        assert "user_truthful" in inputs
-        assert ("product_deceptive" in inputs) == (name == "all")
-
-
 def test_a_starter_keeps_to_its_budget_on_a_site_where_bursts_are_usual(tmp_path):
     rows = [review(n, 600 * (n // 8) + n % 8, user_id=f"u{n // 8}", product_id=f"p{n}") for n in range(2000)]
     train_starter(rows, tmp_path, QUICK)

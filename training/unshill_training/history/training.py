@@ -11,7 +11,7 @@ from unshill.combiner import Combiner, Scores, SignalScale, sigmoid
 from unshill.errors import InputError
 from unshill.history.activity import written_at
 from unshill.history.conditions import Conditions, Mask
-from unshill.history.features import LABELS, Features
+from unshill.history.features import Features
 from unshill.manifest import HistoryRecipe, HistoryTrees
 from unshill.records import Review
 from unshill.signals.history import TREES_FILE, blend, rule_strength, with_rules
@@ -34,9 +34,6 @@ _OLDEST_WEIGHT = 0.15  # of the newest row's
 _RULES_SHARE = 0.5  # of the false-flag rate
 # The first two only grow, so reviews to come would lie beyond all that the trees had seen.
 _NO_INPUTS = ("product_rank", "site_reviews", "site_hours")
-# Where only flags and audit rows are labelled, these follow how much the model in use flags, so a
-# promotion would shift the new model's own inputs.
-_FED_BACK = tuple(f"product_{statistic}" for statistic in LABELS)
 _AS_IT_IS = SignalScale(weight=1, slope=1, intercept=0)
 
 
@@ -120,8 +117,7 @@ class HistoryTrainer:
             np.flatnonzero(~self.silent), self._conditions.for_trees(self._features[~self.silent])
         )
         varies = np.fmax.reduce(self._features) > np.fmin.reduce(self._features)
-        unused = _NO_INPUTS + (_FED_BACK if np.ptp(self._weights) else ())
-        self._inputs = np.flatnonzero(varies & ~np.isin(self._conditions.names, unused))
+        self._inputs = np.flatnonzero(varies & ~np.isin(self._conditions.names, _NO_INPUTS))
         fewest = np.bincount(self._lessons.deceptive[natural.rows], minlength=2).min()
         if fewest < FEWEST_OF_A_CLASS or not len(self._inputs) or not self._held[natural.rows].any():
             raise InputError(
