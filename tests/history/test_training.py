@@ -11,6 +11,7 @@ from unshill.demo.sample import sample_reviews
 from unshill.errors import InputError
 from unshill.signals.onnx_session import open_session
 from unshill_training.history import boosting
+from unshill_training.history.folds import NOT_HELD, deal_folds
 from unshill_training.history.starter import train_starter
 from unshill_training.recipe import train
 
@@ -102,6 +103,12 @@ def test_weights_keep_the_promise_on_a_sample_of_flags_and_audits(history_scorer
     train([site[row] for row in chosen], tmp_path, QUICK, features=features[chosen], weights=weights)
     flagged = Scorer.load(tmp_path).assess(site[9000:], features=features[9000:]).flagged
     assert 0.003 < flagged[[row.label == "truthful" for row in site[9000:]]].mean() < 0.015
+
+
+@pytest.mark.parametrize(("count", "recent"), [(500, 500), (5_000, 2_000), (20_000, 5_000)])
+def test_only_the_recent_part_of_a_sample_sets_thresholds(count, recent):
+    folds = deal_folds(np.arange(count), np.ones(count, bool), is_sample=True)
+    assert np.flatnonzero(folds != NOT_HELD).tolist() == list(range(count - recent, count))
 
 
 def test_a_starter_keeps_to_its_budget_on_a_site_where_bursts_are_usual(tmp_path):
