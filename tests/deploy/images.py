@@ -5,6 +5,7 @@ Images are kept in UNSHILL_IMAGE_FOLDER, if that is set, and are then built only
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -110,9 +111,8 @@ def test_the_training_image_trains_a_model_that_the_worker_serves(run, command, 
     run("training", "unshill", "promote", "/shared/model", **settings)
     run("worker", "unshill", "create-topics", **settings)
 
-    with serving(
-        command("worker", "unshill", "run", **settings | SHOW_COMPILING), tmp_path / "log"
-    ) as is_alive:
+    worker = command("worker", "unshill", "run", **settings | SHOW_COMPILING)
+    with serving(worker, tmp_path / "log", stop=signal.SIGTERM) as is_alive:  # killed, buildah would leave it
         wait_for(lambda: is_alive() and fetch(f"http://127.0.0.1:{port}/readyz")[0] == 200, "readiness")
         run("worker", "unshill", "send", "/shared/site.jsonl", **settings)
         topics.wait_until_consumed()

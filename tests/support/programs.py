@@ -2,6 +2,7 @@
 
 import fcntl
 import shutil
+import signal
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,7 +28,7 @@ def program(name):
 
 
 @contextmanager
-def serving(command, log_path, **options):
+def serving(command, log_path, stop=signal.SIGKILL, **options):
     """Run a server. Yield a function that is true while it lives, and otherwise fails with its log."""
     with log_path.open("w") as log, subprocess.Popen(command, stdout=log, stderr=log, **options) as process:
 
@@ -38,7 +39,7 @@ def serving(command, log_path, **options):
         try:
             yield is_alive
         finally:
-            process.kill()
+            process.send_signal(stop)
 
 
 def _fetched(package, fetch):
