@@ -5,8 +5,10 @@ from pathlib import Path
 from uuid import uuid4
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 
+from unshill.cli import main
 from unshill.demo.sample import sample_reviews
 
 pytest_plugins = ["tests.support.kafka_fixtures"]
@@ -82,3 +84,16 @@ def scorer(bundle):
     from unshill import Scorer
 
     return Scorer.load(bundle)
+
+
+@pytest.fixture
+def unshill():
+    """Run a command in this process."""
+
+    def run(*arguments, env=None, **options):
+        variables = {name: str(value) for name, value in (env or {}).items()}
+        return CliRunner().invoke(
+            main, list(map(str, arguments)), env=variables, catch_exceptions=False, **options
+        )
+
+    return run

@@ -1,10 +1,8 @@
 import pytest
-from click.testing import CliRunner
 
 from tests.support.review_site import site_reviews
 from tests.support.training import QUICK
 from unshill import Scorer
-from unshill.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -37,17 +35,6 @@ def starter_bundle(tmp_path_factory):
 @pytest.fixture(scope="session")
 def starter(starter_bundle):
     return Scorer.load(starter_bundle)
-
-
-@pytest.fixture
-def unshill():
-    def run(*arguments, env=None, **options):
-        variables = {name: str(value) for name, value in (env or {}).items()}
-        return CliRunner().invoke(
-            main, list(map(str, arguments)), env=variables, catch_exceptions=False, **options
-        )
-
-    return run
 
 
 @pytest.fixture

@@ -2,23 +2,10 @@ import shutil
 from uuid import uuid4
 
 import pytest
-from click.testing import CliRunner
 
 from tests.support.s3 import BUCKET, S3Server
 from unshill.bundle import read_manifest, write_manifest
-from unshill.cli import main
 from unshill.store.files import Files
-
-
-@pytest.fixture
-def unshill():
-    """Run a command in this process."""
-
-    def run(*arguments, env=None):
-        variables = {name: str(value) for name, value in (env or {}).items()}
-        return CliRunner().invoke(main, list(map(str, arguments)), env=variables, catch_exceptions=False)
-
-    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,22 +1,6 @@
 from copy import copy
 
 import pytest
-from click.testing import CliRunner
-
-from unshill.cli import main
-
-
-@pytest.fixture
-def unshill():
-    """Run a command in this process."""
-
-    def run(*arguments, env=None, **options):
-        variables = {name: str(value) for name, value in (env or {}).items()}
-        return CliRunner().invoke(
-            main, list(map(str, arguments)), env=variables, catch_exceptions=False, **options
-        )
-
-    return run
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ Instead `UNSHILL_KERNELS` names a folder with a subfolder for each instruction s
 load from, the best level that is there and that this CPU has. Without it, code is tuned to this very CPU.
 """
 # numba's caching classes have no annotations.
-# mypy: disable-error-code="no-untyped-call, attr-defined"
+# mypy: disable-error-code="no-untyped-call, attr-defined, method-assign"
 
 import hashlib
 import os
