@@ -88,9 +88,13 @@ def slow_fold_in(model: TopicModel, words):
     return np.stack([delta, joint])
 
 
-def test_fold_in_matches_its_slow_twin(planted):
-    *_, model = planted
-    rows = np.random.default_rng(0).integers(len(model.phi), size=400, dtype=np.int32)
+@pytest.mark.parametrize(("topics", "sentiments"), [(1, 2), (4, 2), (15, 2), (5, 3)])
+def test_fold_in_matches_its_slow_twin(topics, sentiments):
+    random = np.random.default_rng(0)
+    counts = random.poisson(0.5, (60, topics, sentiments)).astype(np.int32)
+    counts[:5] = 0  # words that were never sampled
+    model = TopicModel(counts, alpha=0.1, beta=0.01, mu=0.1)
+    rows = random.integers(len(counts), size=400, dtype=np.int32)
     offsets = np.array([0, 0, 1, 17, 60, 400])
     expected = [slow_fold_in(model, rows[start:end]) for start, end in pairwise(offsets)]
     np.testing.assert_allclose(model.fold_in(rows, offsets), expected, atol=1e-5)

@@ -43,7 +43,9 @@ class TopicModel:
 
     def fold_in(self, rows: NDArray[np.int32], review_tokens: NDArray[np.int64]) -> NDArray[np.float32]:
         """Each review's δ and joint shares θ·δ, as [reviews, 2, topics, sentiments]."""
-        return _fold_in(rows, review_tokens, self.phi, self.modelled, self.alpha, self.mu)
+        # A tuple's length is part of its type, so numba unrolls the loops over sentiments.
+        levels = tuple(range(self.phi.shape[2]))
+        return _fold_in(rows, review_tokens, self.phi, self.modelled, levels, self.alpha, self.mu)
 
     def features(self, batch: Batch) -> NDArray[np.float32]:
         """What the forest reads."""
@@ -67,10 +69,16 @@ class Utsj:
 
 
 @vector_kernel
-def _estimate(expected: NDArray[np.float64], alpha: float, mu: float, shares: NDArray[np.float64]) -> None:
+def _estimate(
+    expected: NDArray[np.float64], levels: tuple[int, ...], alpha: float, mu: float,
+    shares: NDArray[np.float64],
+) -> None:  # fmt: skip
     """δ_kt = (n_kt + μ) / (n_k + Tμ) and θ_k = (n_k + α) / (n + Kα), from counts [K, T] into [2, K, T]."""
-    topics, sentiments = expected.shape
-    total = expected.sum() + topics * alpha
+    topics, sentiments = len(expected), len(levels)
+    total = topics * alpha
+    for k in range(topics):
+        for t in range(sentiments):
+            total += expected[k, t]
     for k in range(topics):
         in_topic = 0.0
         for t in range(sentiments):
@@ -85,33 +93,44 @@ def _expect(
     columns: NDArray[np.float64], times: NDArray[np.float64], joint: NDArray[np.float64],
     ratios: NDArray[np.float64], expected: NDArray[np.float64],
 ) -> None:  # fmt: skip
-    """n_z = Σ_w times_w · joint_z φ_zw / Σ_z' joint_z' φ_z'w, with `columns` the words' φ as [K·T, words]."""
+    """n_z = Σ_w times_w · joint_z φ_zw / Σ_z' joint_z' φ_z'w, with `columns` the words' φ as [K·T, words].
+
+    Four pairs at a time, since starting a loop costs more than a short review's words do. Zeros pad them.
+    """
     pairs, words = columns.shape
     ratios[:] = 1e-30
-    for z in range(pairs):
+    for z in range(0, pairs, 4):
+        a, b, c, d = joint[z], joint[z + 1], joint[z + 2], joint[z + 3]
         for word in range(words):
-            ratios[word] += joint[z] * columns[z, word]
+            ratios[word] += (
+                a * columns[z, word] + b * columns[z + 1, word]
+                + c * columns[z + 2, word] + d * columns[z + 3, word]
+            )  # fmt: skip
     for word in range(words):
         ratios[word] = times[word] / ratios[word]
-    for z in range(pairs):
-        total = 0.0
+    for z in range(0, pairs, 4):
+        a = b = c = d = 0.0
         for word in range(words):
-            total += columns[z, word] * ratios[word]
-        expected[z] = joint[z] * total
+            a, b = a + columns[z, word] * ratios[word], b + columns[z + 1, word] * ratios[word]
+            c, d = c + columns[z + 2, word] * ratios[word], d + columns[z + 3, word] * ratios[word]
+        expected[z], expected[z + 1] = joint[z] * a, joint[z + 1] * b
+        expected[z + 2], expected[z + 3] = joint[z + 2] * c, joint[z + 3] * d
 
 
 @vector_kernel
 def _fold_in(
     rows: NDArray[np.int32], review_tokens: NDArray[np.int64], phi: NDArray[np.float32],
-    modelled: NDArray[np.bool_], alpha: float, mu: float,
+    modelled: NDArray[np.bool_], levels: tuple[int, ...], alpha: float, mu: float,
 ) -> NDArray[np.float32]:  # fmt: skip
     """EM with φ [V, K, T] frozen. In doubles, so that another CPU's rounding does not tip a tree's split."""
     words, topics, sentiments = phi.shape
     pairs = topics * sentiments
     flat_phi = phi.reshape(words, pairs)
     result = np.empty((len(review_tokens) - 1, 2, topics, sentiments), np.float32)
-    shares, expected = np.empty((2, topics, sentiments)), np.empty((topics, sentiments))
-    joint, flat_expected = shares[1].reshape(pairs), expected.reshape(pairs)
+    padded_pairs = -(-pairs // 4) * 4
+    flat_shares, flat_expected = np.zeros(pairs + padded_pairs), np.zeros(padded_pairs)
+    shares, joint = flat_shares[: 2 * pairs].reshape(2, topics, sentiments), flat_shares[pairs:]
+    expected = flat_expected[:pairs].reshape(topics, sentiments)
     occurrences = np.zeros(words, np.int32)
     for review in range(len(result)):
         own = rows[review_tokens[review] : review_tokens[review + 1]]
@@ -121,16 +140,16 @@ def _fold_in(
             count += (occurrences[row] == 0) & modelled[row]
             occurrences[row] += modelled[row]
         padded = -(-count // _LANES) * _LANES
-        columns, times, ratios = np.zeros((pairs, padded)), np.zeros(padded), np.empty(padded)
+        columns, times, ratios = np.zeros((padded_pairs, padded)), np.zeros(padded), np.empty(padded)
         for word in range(count):
             row = distinct[word]
             times[word], occurrences[row] = occurrences[row], 0
             for z in range(pairs):
                 columns[z, word] = flat_phi[row, z]
         expected[:] = 0
-        _estimate(expected, alpha, mu, shares)
+        _estimate(expected, levels, alpha, mu, shares)
         for _ in range(FOLD_IN_STEPS):
             _expect(columns, times, joint, ratios, flat_expected)
-            _estimate(expected, alpha, mu, shares)
+            _estimate(expected, levels, alpha, mu, shares)
         result[review] = shares
     return result
