@@ -2,8 +2,10 @@
 
 import csv
 import json
+from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import mean
 from tempfile import TemporaryDirectory
 
 from benchmarks.speed import inputs
@@ -25,11 +27,15 @@ def write(path: Path, texts: list[str], count: int) -> None:
 def main() -> None:
     print(f"`unshill --help` takes {min(unshill('--help').seconds for _ in range(5)):.2f} s.\n")
     bundle, texts = inputs.bundle(), inputs.unseen("li2014")
-    library = microseconds(Scorer.load(bundle).score, inputs.events(texts, 20_000))
+    scorer, events = Scorer.load(bundle), inputs.events(texts, 20_000)
     row("`unshill score`", "µs a review", "Of Scorer's rate", "MB")
     for name, count in (("a.jsonl", 100_000), ("a.jsonl", 1_000_000), ("a.csv", 1_000_000)):
-        with TemporaryDirectory() as folder:
+        with TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
             write(path := Path(folder, name), texts, count)
-            used = unshill("score", path, "--model", bundle)
+            command, turns = pool.submit(unshill, "score", path, "--model", bundle), []
+            # Side by side, because a shared machine's speed drifts over the minutes that the command takes.
+            while not command.done():
+                turns.append(microseconds(scorer.score, events, repeats=1))
+        used, library = command.result(), mean(turns)
         each = 1e6 * used.processor_seconds / count
         row(f"{count:,} rows, {path.suffix}", each, f"{library / each:.0%}", round(used.megabytes))

@@ -58,7 +58,11 @@ def flag_costs(scorer: Scorer, typical: list[Event]) -> None:
     fakes = events([review.text for review in inputs.corpus("li2014") if review.label == "deceptive"], 4096)
     flagged = [e["text"] for e, v in zip(fakes, scorer.score(fakes), strict=True) if v.decision == "flag"]
     share = sum(verdict.decision == "flag" for verdict in scorer.score(typical)) / len(typical)
-    ratio = microseconds(scorer.score, events(flagged, 4096)) / microseconds(scorer.score, typical)
+    flags = events(flagged, 4096)
+    ratio = median(
+        microseconds(scorer.score, flags, repeats=1) / microseconds(scorer.score, typical, repeats=1)
+        for _ in range(9)
+    )
     print(
         f"\n{share:.1%} of the typical reviews are flagged. Nothing but flags costs {ratio:.2f}× as much.\n"
     )
