@@ -125,7 +125,8 @@ def test_an_original_that_no_longer_fits_its_topic_blocks_no_other(kafka, scorer
     consume(topics, scorer)
     result = unshill("replay-dead-letters", env=topics.env)
     assert (result.exit_code, result.output.count("with lz4 compression it is too large")) == (3, 1)
-    assert [record.value[:1] == b"x" for record in topics.read(topics.input)] == [True, False, True]
+    # The replayed one has no key, so it may land on any partition.
+    assert sorted(len(record.value) for record in topics.read(topics.input)) == [8000, 9000, 9000]
 
 
 def test_a_flag_that_is_too_large_is_cut_down_with_a_pointer(kafka, scorer, spam):
