@@ -121,12 +121,13 @@ def test_a_replay_names_the_dead_letters_that_it_cannot_send(kafka, scorer, unsh
 
 def test_an_original_that_no_longer_fits_its_topic_blocks_no_other(kafka, scorer, unshill):
     topics = Topics(kafka, configs={"": TIGHT})
-    topics.send(b"x" * 9000, Random(0).randbytes(4000).hex().encode(), compression="gzip", partition=0)
+    fits, too_large = b"x" * 9000, Random(0).randbytes(4000).hex().encode()
+    topics.send(fits, too_large, compression="gzip", partition=0)
     consume(topics, scorer)
     result = unshill("replay-dead-letters", env=topics.env)
     assert (result.exit_code, result.output.count("with lz4 compression it is too large")) == (3, 1)
     # The replayed one has no key, so it may land on any partition.
-    assert sorted(len(record.value) for record in topics.read(topics.input)) == [8000, 9000, 9000]
+    assert sorted(record.value for record in topics.read(topics.input)) == [too_large, fits, fits]
 
 
 def test_a_flag_that_is_too_large_is_cut_down_with_a_pointer(kafka, scorer, spam):
